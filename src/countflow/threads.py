@@ -3,8 +3,9 @@
 The chunks depend on the matrix's shape alone, so any number of threads gives the same bytes.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -19,7 +20,8 @@ Result = TypeVar("Result")
 CELLS_PER_CHUNK = 1 << 16  # half a megabyte of doubles
 GENES_PER_STEP = 64  # chunks are multiples of this, so that only the last leaves SIMD lanes empty
 
-_threads: ContextVar[int] = ContextVar("threads", default=1)
+# The threads that work beside the caller's, and their number.
+_helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
 
 @cache
@@ -28,28 +30,62 @@ def _native_pools() -> ThreadpoolController:
 
 
 @contextmanager
+def _helped_by(helpers: tuple[ThreadPoolExecutor, int] | None) -> Iterator[None]:
+    token = _helpers.set(helpers)
+    try:
+        yield
+    finally:
+        _helpers.reset(token)
+
+
+@contextmanager
 def using_threads(count: int) -> Iterator[None]:
     """Let the work inside use `count` threads. BLAS gets one, because its sums vary with its threads."""
-    token = _threads.set(count)
-    try:
-        with _native_pools().limit(limits=1):
-            yield
-    finally:
-        _threads.reset(token)
+    with (
+        _native_pools().limit(limits=1),
+        ThreadPoolExecutor(count) as pool,
+        _helped_by((pool, count - 1) if count > 1 else None),
+    ):
+        yield
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """The results in the order of the items. Work nested inside runs on one thread."""
-    threads = _threads.get()
-    if threads == 1:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+    """The results in the order of the items, or the first item's error. Work nested inside gets one thread.
+
+    The caller works too, and each thread takes its next item itself: a future for each item would wake a
+    further thread to compete for the GIL.
+    """
+    helpers, tasks = _helpers.get(), list(items)
+    if helpers is None or len(tasks) < 2:
+        return [work(task) for task in tasks]
+    waiting = iter(range(len(tasks)))
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+
+    def take_turns() -> None:
+        for index in waiting:
+            try:
+                results[index] = work(tasks[index])
+            except BaseException as error:  # an interrupt too must stop the other threads
+                errors[index] = error
+            if errors:
+                return
+
+    pool, count = helpers
+    started = [pool.submit(take_turns) for _ in range(min(count, len(tasks) - 1))]
+    with _helped_by(None):
+        take_turns()
+    wait(started)
+    if errors:
+        raise errors[min(errors)]
+    return [results[index] for index in range(len(tasks))]
 
 
 def gene_chunks(shape: tuple[int, ...]) -> list[slice]:
+    """Of nearly equal size, so that threads finish together."""
     genes, samples = shape
-    size = max(1, CELLS_PER_CHUNK // (max(samples, 1) * GENES_PER_STEP)) * GENES_PER_STEP
+    chunks = max(1, math.ceil(genes * samples / CELLS_PER_CHUNK))
+    size = max(1, math.ceil(genes / chunks / GENES_PER_STEP)) * GENES_PER_STEP
     return [slice(start, min(start + size, genes)) for start in range(0, max(genes, 1), size)]
 
 
