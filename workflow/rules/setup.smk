@@ -26,6 +26,7 @@ config = PLAN.config
 
 onstart:
     launch.lock_or_exit(PLAN)
+    launch.fork_local_jobs(workflow)
 
 
 onsuccess:

@@ -50,6 +50,7 @@ def plan_or_exit(config: Mapping[str, Any], workflow: Any) -> Plan:
     if standalone := _is_standalone(workflow):
         collect_garbage_seldom()
         mends.compare_params_without_pandas()
+        mends.exit_without_waiting_for_timers()
     files = list(workflow.overwrite_configfiles) if standalone else []
     if standalone and not files and not {"counts", "samples", "analyses"} & set(config):
         config = example_config() | dict(config)
@@ -102,6 +103,15 @@ def _forget_what_is_stale(plan: Plan) -> None:
 def lock_or_exit(plan: Plan) -> None:
     with _exiting_on_bad_input():
         Outdir(plan.outdir).lock_for_run()
+
+
+def fork_local_jobs(workflow: Any) -> None:
+    """Jobs in an env or on another machine need a new interpreter, and forking is unsafe on macOS."""
+    is_plain = workflow.local_exec and not workflow.deployment_settings.deployment_method
+    if is_plain and sys.platform == "linux" and _is_standalone(workflow):
+        from countflow.workflow.fork_server import ForkServer
+
+        mends.run_scripts_with(ForkServer().run)
 
 
 def announce(plan: Plan, workflow: Any) -> None:

@@ -1,10 +1,15 @@
 """Where Snakemake 9.27 needs help. Each can go once the oldest supported Snakemake does without it."""
 
+import threading
+from collections.abc import Callable, Mapping
 from functools import cache
+from subprocess import CalledProcessError
 from typing import Any
 
 from snakemake.dag import DAG
 from snakemake.persistence import PersistenceBase
+from snakemake.scheduling.job_scheduler import JobScheduler
+from snakemake.script import PythonScript
 from snakemake.sourcecache import LocalGitFile
 
 
@@ -39,6 +44,28 @@ def compare_params_without_pandas() -> None:
     """None here is a DataFrame, and importing pandas to find out is a quarter of a run with nothing to do."""
     if plain := getattr(PersistenceBase, "_serialize_param_builtin", None):
         PersistenceBase._serialize_param_pandas = plain
+
+
+def exit_without_waiting_for_timers() -> None:
+    """The scheduler sets a timer of a second after each job, and Python would not exit before the last."""
+
+    def reevaluate_after(scheduler: Any, delay: float) -> None:
+        timer = threading.Timer(delay, scheduler._open_jobs.release)
+        timer.daemon = True
+        timer.start()
+
+    JobScheduler._schedule_reevalutation = reevaluate_after
+
+
+def run_scripts_with(run: Callable[[str, Mapping[str, str]], int]) -> None:
+    """Snakemake starts a new interpreter for each script, and has no setting for another way."""
+
+    def execute_script(script: Any, path: str, edit: bool = False) -> None:
+        environment = {"OMP_NUM_THREADS": str(script.threads), "TMPDIR": script.resources.tmpdir}
+        if code := run(path, environment):
+            raise CalledProcessError(code, path)
+
+    PythonScript.execute_script = execute_script
 
 
 def locate_scripts_in_git(workflow: Any) -> None:
