@@ -36,3 +36,7 @@ def test_sets_hold_the_changes_that_they_are_named_for():
     for name, members in simulation.gene_sets.items():
         expected = {"UP": 0.5, "DOWN": -0.5, "RANDOM": 0}[name.partition("_")[0]]
         assert abs(direction[list(members)].mean() - expected) < 0.25
+
+
+def test_a_seed_keeps_its_counts_where_they_are_drawn_in_several_blocks():
+    assert simulate(genes=1000, samples=200, seed=1, batches=2).counts.to_numpy().sum() == 104_340_261

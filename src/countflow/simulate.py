@@ -13,7 +13,6 @@ import pandas as pd
 
 from countflow.arrays import CountArray, Floats, Integers
 from countflow.files import PathLike
-from countflow.threads import gene_chunks
 
 # Chosen to resemble experiments on cell lines. Spreads are standard deviations of natural logs.
 MEAN_COUNT = 500
@@ -31,6 +30,9 @@ MEAN_EXTRA_LOG2_CHANGE = 0.8
 SET_SIZES = (15, 80)
 CHANGED_SHARE_OF_SET = 0.5
 SETS_PER_ENRICHED_PAIR = 12
+# Counts are drawn in blocks of genes, to bound memory. Other sizes would give a seed other counts.
+GENES_PER_STEP = 64
+STEPS_TIMES_SAMPLES = 1024
 
 
 @dataclass(frozen=True)
@@ -99,9 +101,8 @@ def _genes(rng: np.random.Generator, count: int, changed: float, depth: float) -
     abundance = rng.lognormal(0, ABUNDANCE_SPREAD, count)
     mean = abundance / abundance.sum() * depth
     trend = ASYMPTOTIC_DISPERSION + EXTRA_POISSON / np.maximum(mean, 1)
-    change = (SMALLEST_LOG2_CHANGE + rng.exponential(MEAN_EXTRA_LOG2_CHANGE, count)) * rng.choice(
-        [-1, 1], count
-    )
+    size = SMALLEST_LOG2_CHANGE + rng.exponential(MEAN_EXTRA_LOG2_CHANGE, count)
+    change = size * rng.choice([-1, 1], count)
     columns = {
         "symbol": [f"SIM{number + 1}" for number in range(count)],
         "length": np.ceil(MEDIAN_LENGTH * rng.lognormal(0, LENGTH_SPREAD, count)).astype(np.int64),
@@ -120,7 +121,8 @@ def _counts(
     mean, dispersion, change = (
         truth[[name]].to_numpy() for name in ("mean", "dispersion", "log2_fold_change")
     )
-    for rows in gene_chunks(counts.shape):
+    size = max(1, STEPS_TIMES_SAMPLES // len(treated)) * GENES_PER_STEP
+    for rows in (slice(start, start + size) for start in range(0, len(counts), size)):
         log_ratio: Floats = log_depth + np.log(2) * change[rows] * (treated - 0.5)
         for groups, spread in shifts:
             log_ratio += rng.normal(0, spread, (len(log_ratio), groups.max() + 1))[:, groups]
