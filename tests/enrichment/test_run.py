@@ -174,9 +174,11 @@ def test_gage_pairs_samples_by_a_column(simulated):
         simulated.enriched(SETS, methods=[{"method": "gage", "compare": "paired", "pairs": "condition"}])
 
 
-def test_goseq_without_lengths_says_how_to_give_them():
-    with pytest.raises(InputError, match="`length` column"):
-        fitted(MADE.counts, MADE.samples, "~ condition", TREATMENT).enriched(SETS, methods=["goseq"])
+def test_goseq_is_left_out_if_no_tested_gene_has_a_length():
+    without = fitted(MADE.counts, MADE.samples, "~ condition", TREATMENT)
+    found = without.enriched(SETS, methods=["ora", "goseq"])
+    assert set(found.table["method"]) == {"ora"}
+    assert "goseq is left out: no tested gene has a known length." in found.notes
 
 
 def test_sets_that_repeat_a_better_one_join_its_group():

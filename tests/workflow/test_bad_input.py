@@ -41,6 +41,13 @@ def new_method_and_sets_of_another_species(project):
     return "sets.gmt", "Actb"
 
 
+def new_method_and_goseq_without_lengths(project):
+    config = project.config | {"enrichment": {"methods": ["goseq"]}}
+    config["analyses"]["main"]["method"] = "deseq2"
+    project.configure(config)
+    return "goseq", "`length` column"
+
+
 def missing_file(project):
     project.configure(project.config | {"counts": "count.tsv"})
     return "count.tsv", "working directory"
@@ -63,6 +70,7 @@ SNAKEMAKE = (*IN_CLONE, "--configfile", "config.yaml")
         (unknown_level_and_negative_count, RUN),
         (confounded_design, SNAKEMAKE),
         (new_method_and_sets_of_another_species, RUN),
+        (new_method_and_goseq_without_lengths, RUN),
         (missing_file, RUN),
         (key_written_twice, SNAKEMAKE),
     ],

@@ -83,6 +83,7 @@ rule read_gene_sets:
         runtime=minutes(10, *PLAN.gene_set_files),
     params:
         config=lambda _: PLAN.settings("gene_sets", "genes", "organism"),
+        needs_lengths=needs_lengths(config["enrichment"]),
         files=lambda _: files_digest(PLAN.gene_set_files),
     script:
         "../../scripts/read_gene_sets.py"

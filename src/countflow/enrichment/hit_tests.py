@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from countflow.arrays import Floats, Mask
-from countflow.enrichment.evidence import Eligible, Evidence, Scored
+from countflow.enrichment.evidence import Eligible, Evidence, NotApplicable, Scored
 from countflow.enrichment.types import LengthBias
-from countflow.errors import InputError
 from countflow.genesets.types import Collection
 from countflow.stats.goseq import goseq, hit_chances
 from countflow.stats.ora import Representation, over_representation
@@ -62,10 +61,7 @@ def _lengths(evidence: Evidence) -> Floats:
     elif "length" in counts.genes:
         lengths[tested] = counts.genes["length"]
     if np.isnan(lengths).all():
-        raise InputError(
-            "enrichment: `goseq` needs the genes' lengths, and none are known. Give `genes` a GTF file or a "
-            "table with a `length` column, or use `ora`."
-        )
+        raise NotApplicable("no tested gene has a known length")
     return np.where(np.isnan(evidence.column("padj")), np.nan, lengths)
 
 
