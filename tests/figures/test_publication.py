@@ -5,9 +5,8 @@ from matplotlib import rc_context
 from PIL import Image
 from reported import findings_of, simulated_config
 
-from countflow.figures import publication
 from countflow.figures.draw import draw, theme
-from countflow.figures.publication import write_figures
+from countflow.figures.publication import analysis_figures, contrast_figures, figure_files, write_figures
 from countflow.report.comparison import comparisons_of
 from countflow.report.sections.genes import gene_blocks
 from countflow.simulate import simulate
@@ -26,21 +25,25 @@ def test_the_main_figures_are_pdf_and_png_whatever_the_names(tmp_path):
     )
     [analysis], config = findings_of(simulated_config(renamed, tmp_path, sets=True))
     folder = tmp_path / "figures"
-    write_figures(folder, analysis, config)
-    for suffix in ("pdf", "png"):
-        assert {file.stem for file in folder.glob(f"*.{suffix}")} == MAIN
-        assert {file.stem for file in folder.glob(f"contrasts/treated/*.{suffix}")} == OF_A_CONTRAST
+    shared, own = (
+        analysis_figures(analysis, config["plots"]),
+        contrast_figures(analysis, "treated", config["plots"]),
+    )
+    assert [{figure.name for figure in some} for some in (shared, own)] == [MAIN, OF_A_CONTRAST]
+    write_figures(folder, shared + own)
+    assert set(folder.iterdir()) == set(figure_files(folder, shared + own))
     assert b"/FontFile2" in (folder / "pca.pdf").read_bytes()  # embedded as TrueType
     with Image.open(folder / "pca.png") as image:
         assert round(image.info["dpi"][0]) == 300
 
 
-def test_every_chart_of_the_report_can_be_a_figure(tmp_path, monkeypatch):
-    drawn = []
-    monkeypatch.setattr(publication, "_save", lambda figure, stem: drawn.append(stem.name))
+def test_every_chart_of_the_report_can_be_a_figure(tmp_path):
     keys = {"plots": {"figures": "all"}, "sets": True, "correction": {"method": "ruvg", "k": 1}}
     [analysis], config = findings_of(simulated_config(simulate(genes=1000), tmp_path, **keys))
-    write_figures(tmp_path / "figures", analysis, config)
+    plots, drawn = config["plots"], []
+    for figure in [*analysis_figures(analysis, plots), *contrast_figures(analysis, "treated", plots)]:
+        draw(next(iter(figure.views.values())), 480)
+        drawn.append(figure.name)
     assert len(drawn) == len(set(drawn))
     assert set(drawn) > MAIN | OF_A_CONTRAST | {"smear", "sweep_rle", "gene_set_network", "running_score"}
 

@@ -8,7 +8,8 @@ import pytest
 from projects import COUNTFLOW, GENES, Project, small_project
 from reference import ROOT
 
-CLOSING = {"workbook", "figures", "report", "provenance"}
+CLOSING = {"workbook", "figures", "contrast_figures", "report", "provenance"}
+VOLCANO = "analyses/main/figures/contrasts/treatment/volcano.pdf"
 FROM_THE_COUNTS = {"read_counts", "dispersions", "test_contrast", "enrichment", "expression", *CLOSING}
 
 
@@ -55,7 +56,7 @@ def test_a_new_gene_set_reruns_no_test_even_after_a_mistake(finished):
     (finished / "new.gmt").write_text("mouse\t\tActb\tGapdh\tXist\n")
     assert "Actb" in finished.run(fails=True)
     shutil.copy(finished / "sets.gmt", finished / "new.gmt")
-    assert finished.would_run() == {"read_gene_sets", "enrichment", *CLOSING}
+    assert finished.would_run() == {"read_gene_sets", "enrichment", *CLOSING} - {"figures"}
 
 
 def test_an_input_replaced_by_an_older_file_is_read_again(finished):
@@ -79,6 +80,8 @@ def test_a_deleted_output_is_made_again(finished):
     (finished / "results/expression/cpm.tsv.gz").unlink()
     next((finished / "results/analyses/main/figures").glob("*.pdf")).unlink()
     assert finished.would_run() == {"expression", "figures", "provenance"}
+    (finished / "results" / VOLCANO).unlink()
+    assert "contrast_figures" in finished.would_run()
 
 
 def test_results_made_from_another_working_directory_are_not_taken_as_current(finished, tmp_path):
@@ -100,6 +103,7 @@ def test_nothing_of_an_earlier_config_is_shown_as_current(finished):
     assert "UP_1" not in page
     provenance = json.loads((finished / "results/provenance.json").read_text())
     assert GENES.removeprefix("results/") in set(provenance["earlier_outputs"]) - set(provenance["outputs"])
+    assert VOLCANO in provenance["earlier_outputs"]
     assert (finished / GENES).exists()
 
 

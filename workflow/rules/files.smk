@@ -20,6 +20,7 @@ FIGURES = WORK / ANALYSIS / "figures.listing.json"
 RESULT = WORK / CONTRAST / "result.arrow"
 TALLY = WORK / CONTRAST / "tally.json"
 ENRICHMENT = WORK / CONTRAST / "enrichment.arrow"
+CONTRAST_FIGURES = WORK / CONTRAST / "figures.listing.json"
 SAMPLE_CHECKS = WORK / ANALYSIS / "sample_checks.arrow"
 SHUFFLES = WORK / CONTRAST / "shuffles.arrow"
 ROBUSTNESS = WORK / CONTRAST / "robustness.arrow"
@@ -36,6 +37,9 @@ GENES_TSV = OUT / CONTRAST / "genes.tsv"
 ENRICHMENT_TSV = OUT / CONTRAST / "enrichment.tsv"
 CHECKS_JSON = OUT / CONTRAST / "checks.json"
 STABILITY_TSV = OUT / CONTRAST / "stability.tsv"
+# These two are no outputs, or Snakemake would empty them of the user's own files too.
+FIGURES_FOLDER = OUT / ANALYSIS / "figures"
+CONTRAST_FIGURES_FOLDER = FIGURES_FOLDER / "contrasts/{contrast}"
 WORKBOOK = OUT / "results.xlsx"
 REPORT = OUT / "report.html"
 PROVENANCE = OUT / "provenance.json"
@@ -57,15 +61,12 @@ def with_checks(*files):
     return list(files) if config["checks"] else []
 
 
-def findings(analyses, checked=True):
-    """All that is stored about these analyses, for the report and the figures."""
-    corrected = [name for name in analyses if name in PLAN.corrected]
-    checks = with_checks(CHECKS) if checked else []
+def findings(analyses):
+    """What is stored about these analyses, but for their gene sets and their checks."""
     return [
-        *with_gene_sets(GENE_SETS),
         *PLAN.for_analyses(*MODEL.values(), TRANSFORMED, EXPLORATION, among=analyses),
-        *PLAN.for_analyses(REVIEW, among=corrected),
-        *PLAN.for_contrasts(RESULT, *with_gene_sets(ENRICHMENT), *checks, among=analyses),
+        *PLAN.for_analyses(REVIEW, among=[name for name in analyses if name in PLAN.corrected]),
+        *PLAN.for_contrasts(RESULT, among=analyses),
     ]
 
 
@@ -90,6 +91,12 @@ def analysis_threads(wildcards):
     return threads_for(PLAN.analyses[wildcards.analysis].samples)
 
 
+DRAWN_CHECKS = with_checks(CHECKS) if config["plots"]["figures"] == "all" else []
+ALL_FINDINGS = [
+    *findings(PLAN.analyses),
+    *with_gene_sets(GENE_SETS),
+    *PLAN.for_contrasts(*with_gene_sets(ENRICHMENT), *with_checks(CHECKS)),
+]
 CORRECTABLE = [name for name, one in PLAN.analyses.items() if name in PLAN.corrected or one.has_known_batches]
 TABLES = [
     *PLAN.for_analyses(SAMPLES_TSV, DISPERSIONS_TSV),
@@ -104,8 +111,8 @@ INTERMEDIATES = [
     *(STARTED, SHEET, COUNTS, CHECKSUMS, ACCEPTED),
     *with_organism(ORGANISM, RELEASES),
     *with_matrices(EXPRESSION),
-    *findings(list(PLAN.analyses)),
+    *ALL_FINDINGS,
     *PLAN.for_analyses(FIT, FIGURES, *with_checks(SAMPLE_CHECKS)),
-    *PLAN.for_contrasts(TALLY, *with_checks(SHUFFLES, ROBUSTNESS)),
+    *PLAN.for_contrasts(TALLY, CONTRAST_FIGURES, *with_checks(SHUFFLES, ROBUSTNESS)),
 ]
 launch.keep_inputs_safe(PLAN, RESULTS)

@@ -4,7 +4,10 @@
 rule figures:
     input:
         ancient(ACCEPTED),
-        findings=lambda wildcards: findings([wildcards.analysis], config["plots"]["figures"] == "all"),
+        findings=lambda wildcards: [
+            *findings([wildcards.analysis]),
+            *PLAN.for_contrasts(*DRAWN_CHECKS, among=[wildcards.analysis]),
+        ],
     output:
         listing=FIGURES,
     log:
@@ -16,16 +19,46 @@ rule figures:
         mem_mb=memory(3, COUNTS),
         runtime=minutes(10, COUNTS),
     params:
-        config=lambda _: PLAN.settings("alpha", "plots", "enrichment"),
+        config=lambda _: PLAN.settings("plots"),
+        folder=lambda wildcards: str(FIGURES_FOLDER).format(**wildcards),
         analyses=lambda wildcards: PLAN.outline([wildcards.analysis]),
     script:
         "../../scripts/figures.py"
 
 
+rule contrast_figures:
+    """Takes the results of the other contrasts too, since they decide the samples' colours."""
+    input:
+        ancient(ACCEPTED),
+        findings=lambda wildcards: [
+            *findings([wildcards.analysis]),
+            *(
+                str(file).format(**wildcards)
+                for file in with_gene_sets(GENE_SETS, ENRICHMENT) + DRAWN_CHECKS
+            ),
+        ],
+    output:
+        listing=CONTRAST_FIGURES,
+    log:
+        LOGS / CONTRAST / "contrast_figures.log",
+    conda:
+        "../../envs/contrast_figures.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(3, COUNTS),
+        runtime=minutes(10, COUNTS),
+    params:
+        config=lambda _: PLAN.settings("plots"),
+        folder=lambda wildcards: str(CONTRAST_FIGURES_FOLDER).format(**wildcards),
+        analyses=lambda wildcards: PLAN.outline([wildcards.analysis]),
+    script:
+        "../../scripts/contrast_figures.py"
+
+
 rule report:
     input:
         ancient(ACCEPTED),
-        findings=findings(list(PLAN.analyses)),
+        findings=ALL_FINDINGS,
     output:
         report(REPORT, caption="../report/report.rst", category="Report", labels={"file": "report.html"}),
     log:
@@ -65,6 +98,12 @@ rule provenance:
         runtime=minutes(),
     params:
         config=lambda _: config,
-        outputs=lambda _: {"paths": [*RESULTS, *PLAN.for_analyses(OUT / ANALYSIS / "figures")]},
+        outputs=lambda _: {
+            "paths": [
+                *RESULTS,
+                *PLAN.for_analyses(FIGURES_FOLDER),
+                *PLAN.for_contrasts(CONTRAST_FIGURES_FOLDER),
+            ]
+        },
     script:
         "../../scripts/provenance.py"

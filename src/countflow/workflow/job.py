@@ -62,6 +62,6 @@ def _explained(error: Exception, job: Any) -> str:
 def publishing(job: Any, paths: Collection[Path]) -> Iterator[None]:
     """Around the writing of outputs whose names depend on the data. The job's `listing` stands for them."""
     listing = Path(job.output.listing)
-    Outdir(Path(job.config["outdir"])).claim(paths, ".".join([listing.stem, *job.wildcards]))
+    Outdir(Path(job.config["outdir"])).claim(paths, "+".join([listing.stem, *job.wildcards]))
     yield
     write_json(listing, {"files": [str(path) for path in paths]})

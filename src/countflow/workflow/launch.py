@@ -93,7 +93,7 @@ def _forget_what_is_stale(plan: Plan) -> None:
     """Remove the markers that stand for something which Snakemake cannot see, if it is no longer so."""
     if not Outdir(plan.outdir).is_adopted_by(plan.work / MARKER):
         (plan.work / MARKER).unlink(missing_ok=True)
-    for path in [*plan.work.glob("[!.]*.listing.json"), *plan.work.glob("analyses/*/[!.]*.listing.json")]:
+    for path in list(plan.work.rglob("[!.]*.listing.json")):
         listing = read_json(path)
         changed = "digest" in listing and listing["digest"] != files_digest(listing["files"])
         if changed or not all(Path(file).exists() for file in listing["files"]):

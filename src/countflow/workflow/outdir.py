@@ -64,9 +64,9 @@ class Outdir:
         return {name for file in lists for name in read_json(file)}
 
     def written_besides(self, current: Collection[str]) -> list[str]:
-        """What is still here from earlier configs. A folder in `current` stands for its files."""
+        """What is still here from earlier configs. A folder in `current` stands for the files in it."""
         known = set(map(Path, current))
-        others = (name for name in self.written() if known.isdisjoint([Path(name), *Path(name).parents]))
+        others = (name for name in self.written() if known.isdisjoint([Path(name), Path(name).parent]))
         return sorted(name for name in others if (self.path / name).exists())
 
     def claim(self, paths: Iterable[PathLike], claimant: str) -> None:

@@ -32,6 +32,7 @@ groups:
   h5ad: exports
   workbook: exports
   figures: pictures
+  contrast_figures: pictures
   report: pictures
 group-components:
   verdicts: 8

@@ -1,0 +1,22 @@
+channels:
+  - conda-forge
+dependencies:
+  - python >=3.11,<3.14
+  - formulaic
+  - python-isal
+  - jinja2
+  - llvmlite
+  - markupsafe
+  - matplotlib-base
+  - numba
+  - numpy
+  - pandas >=3
+  - platformdirs
+  - plotly >=7.1
+  - pyarrow
+  - python-calamine <0.13,>=0.6
+  - pyyaml
+  - scipy
+  - seaborn-base
+  - threadpoolctl
+  - xopen >=2.1.0

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from countflow.workflow.job import publishing, running
+from countflow.figures.publication import contrast_figures, figure_files, write_figures
+from countflow.workflow.findings import load_findings
+
+with running(snakemake):
+    [analysis] = load_findings(snakemake.input.findings, snakemake.params.analyses)
+    figures = contrast_figures(analysis, snakemake.wildcards.contrast, snakemake.params.config["plots"])
+    folder = Path(snakemake.params.folder)
+    with publishing(snakemake, figure_files(folder, figures)):
+        write_figures(folder, figures)
