@@ -24,9 +24,8 @@ class Problems:
     def __init__(self) -> None:
         self.found: list[str] = []
 
-    def add(self, problem: str) -> None:
-        if problem not in self.found:
-            self.found.append(problem)
+    def add(self, *problems: str) -> None:
+        self.found += [problem for problem in dict.fromkeys(problems) if problem not in self.found]
 
     @contextmanager
     def collecting(self, where: str = "") -> Iterator[None]:
@@ -34,8 +33,7 @@ class Problems:
         try:
             yield
         except InputError as error:
-            for problem in error.problems:
-                self.add(f"{where}: {problem}" if where else problem)
+            self.add(*(f"{where}: {problem}" if where else problem for problem in error.problems))
 
     def raise_if_any(self) -> None:
         if self.found:

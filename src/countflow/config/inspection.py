@@ -8,9 +8,8 @@ import pandas as pd
 
 from countflow.analysis.controls import control_mask
 from countflow.analysis.prepare import prepare
-from countflow.analysis.selection import source_of
 from countflow.config.resolve import Config, usable_part
-from countflow.config.validate import AnalysisPlan, check_enrichment, plan_analysis
+from countflow.config.validate import AnalysisPlan, gather_plans
 from countflow.counts import Counts
 from countflow.errors import InputError, Problems, listed
 from countflow.genesets.files import gene_set_files
@@ -23,12 +22,14 @@ from countflow.inputs.files import file_kind
 from countflow.inputs.sheet import read_sheet
 from countflow.inputs.sources import COUNT_KEYS, PLACEHOLDER, gene_files, input_files
 
+CONTROLLED_STEPS = ("normalization", "correction")
+
 
 @dataclass
 class Inspection:
     config: Config
     sheet: pd.DataFrame
-    plans: dict[str, AnalysisPlan] = field(default_factory=dict)
+    plans: dict[str, AnalysisPlan]
     counts: Counts | None = None
     gene_sets: GeneSets | None = None
     tested: dict[str, int] = field(default_factory=dict)  # by analysis, the genes that pass its filter
@@ -56,12 +57,7 @@ def inspect_config(raw: Any, source: str = "", *, files_may_be_absent: bool = Fa
                 file_kind(path)
         raise InputError(*problems.found)
 
-    found = Inspection(config, sheet)
-    for name, options in config["analyses"].items():
-        with problems.collecting(f"analysis '{name}' of {source_of(sheet)}"):
-            found.plans[name] = plan_analysis(sheet, options)
-    with problems.collecting():
-        check_enrichment(config, sheet, found.plans)
+    found = Inspection(config, sheet, gather_plans(config, sheet, problems))
 
     def readable(paths: list[str]) -> bool:
         return not files_may_be_absent or all(Path(path).exists() for path in paths)
@@ -74,10 +70,13 @@ def inspect_config(raw: Any, source: str = "", *, files_may_be_absent: bool = Fa
         with problems.collecting():
             _match_gene_sets(found)
     for name, plan in found.plans.items():
-        files = [controls_file(plan.options[step]) for step in ("normalization", "correction")]
-        if found.counts and readable([path for path in files if path]):
+        files = [path for step in CONTROLLED_STEPS if (path := controls_file(plan.options[step]))]
+        if readable(files):
             with problems.collecting(f"analysis '{name}'"):
-                _try_counts(found, name, found.counts)
+                for path in files:
+                    file_kind(path)  # says so if it is absent
+                if found.counts:
+                    _try_counts(found, name, found.counts)
     problems.raise_if_any()
     return found
 
@@ -105,7 +104,7 @@ def _try_counts(found: Inspection, name: str, counts: Counts) -> None:
     plan = found.plans[name]
     experiment = prepare(counts, plan.design, plan.options)
     found.tested[name], found.notes[name] = int(experiment.tested.sum()), list(experiment.notes)
-    for step in ("normalization", "correction"):
+    for step in CONTROLLED_STEPS:
         if plan.options[step]["controls"] in (None, "empirical") or found.config["organism"]:
             continue  # an organism's symbols, by which controls may be named, come with the run
         controls = with_controls(plan.options[step], counts.genes)["controls"]

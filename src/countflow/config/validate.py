@@ -35,17 +35,26 @@ class AnalysisPlan:
 
 def plan_analyses(config: Mapping[str, Any], sheet: pd.DataFrame) -> dict[str, AnalysisPlan]:
     """The design and the contrasts of each analysis of a resolved config, or all their problems."""
-    problems, plans = Problems(), {}
-    for name, options in config["analyses"].items():
-        with problems.collecting(f"analysis '{name}' of {source_of(sheet)}"):
-            plans[name] = plan_analysis(sheet, options)
-    with problems.collecting():
-        check_enrichment(config, sheet, plans)
+    problems = Problems()
+    plans = gather_plans(config, sheet, problems)
     problems.raise_if_any()
     return plans
 
 
-def check_enrichment(
+def gather_plans(
+    config: Mapping[str, Any], sheet: pd.DataFrame, problems: Problems
+) -> dict[str, AnalysisPlan]:
+    """The plans of the analyses that have no problem."""
+    plans = {}
+    for name, options in config["analyses"].items():
+        with problems.collecting(f"analysis '{name}' of {source_of(sheet)}"):
+            plans[name] = plan_analysis(sheet, options)
+    with problems.collecting():
+        _check_enrichment(config, sheet, plans)
+    return plans
+
+
+def _check_enrichment(
     config: Mapping[str, Any], sheet: pd.DataFrame, plans: Mapping[str, AnalysisPlan]
 ) -> None:
     problems = Problems()
