@@ -239,3 +239,13 @@ def test_counts_of_genes_need_no_map_of_transcripts(write, read):
     genes = write("map.tsv", "t1\tg1\nt2\tg1\nt3\tg2\nt4\tg2\n")
     with pytest.raises(InputError, match="are of genes already"):
         read(write("counts.tsv", CLEAN), tx2gene=genes)
+
+
+def test_a_missing_sample_and_every_line_with_a_bad_count_are_reported_together(write, read):
+    path = write("counts.tsv", CLEAN.replace("\t1\t", "\tNA\t").replace("\t6", "\t?"))
+    with pytest.raises(InputError) as caught:
+        read(path, ["a", "b", "absent"])
+    missing, cells = caught.value.problems
+    assert "'absent' is not a column" in missing
+    assert "line 2 ('g1'), column 'a': 'NA' is not a number" in cells
+    assert cells.endswith("Other lines with such a cell: 4.")

@@ -80,3 +80,76 @@ def test_a_frame_may_have_annotation_and_any_type_of_number(kind):
 def test_a_transposed_frame_is_named_as_such(counts):
     with pytest.raises(InputError, match="transpose"):
         checked(counts.T, list(counts.columns))
+
+
+def with_column(counts, values):
+    return counts.astype(float).assign(**{counts.columns[2]: values.iloc[:, 2]})
+
+
+def tpm(counts):
+    return per_million(counts.div(np.random.default_rng(0).lognormal(0, 0.8, len(counts)), axis=0))
+
+
+def thinned(counts, reads):
+    values = np.random.default_rng(0).binomial(counts, (reads / counts.sum()).to_numpy())
+    return pd.DataFrame(values, counts.index, counts.columns)
+
+
+@pytest.mark.parametrize(
+    ("change", "evidence"),
+    [
+        (lambda c: tpm(c).round(2), "as TPM and CPM do"),
+        (lambda c: tpm(c).round(), "as with rounded TPM"),
+        (lambda c: per_million(c).round(), "as rounded CPM do"),
+        (lambda c: tpm(c) / 2.3, "as FPKM do"),
+        (lambda c: c / 1.37, "multiples of 0.73"),
+        (lambda c: np.log2(c + 1), "as logarithms do"),
+        (lambda c: np.log2(c + 1).round(), "as logarithms do"),
+    ],
+)
+def test_one_column_that_holds_no_counts_is_named(change, evidence):
+    counts = experiment("airway")[0]
+    with pytest.raises(InputError, match=f"'{counts.columns[2]}' does not hold counts: .*{evidence}"):
+        checked(with_column(counts, change(counts)))
+
+
+def test_a_column_of_tpm_among_estimated_counts_is_named(counts):
+    estimates = 10 * counts * np.random.default_rng(0).lognormal(0, 0.1, counts.shape)
+    with pytest.raises(InputError, match=f"'{counts.columns[2]}' does not hold counts: .*1,000,000"):
+        checked(with_column(estimates, tpm(counts)))
+
+
+@pytest.mark.parametrize("logarithm", [np.log2, np.log])
+def test_rounded_logarithms_are_refused(counts, logarithm):
+    with pytest.raises(InputError, match="as with rounded logarithms"):
+        checked(logarithm(counts + 1).round())
+
+
+def test_rounded_cpm_of_some_of_the_genes_is_refused():
+    with pytest.raises(InputError, match="as with rounded TPM, CPM or FPKM"):
+        checked(per_million(experiment("airway")[0]).round().iloc[::2])
+
+
+@pytest.mark.parametrize("reads", [30, 1000, 20_000, 300_000])
+def test_shallow_libraries_are_counts_alone_among_deep_ones_and_scaled_by_length(reads):
+    counts = experiment("pasilla")[0]
+    shallow = thinned(counts, reads)
+    scaled = with_column(counts, shallow) * np.random.default_rng(0).lognormal(0, 0.1, counts.shape)
+    for frame in (shallow, with_column(counts, shallow), scaled):
+        np.testing.assert_array_equal(checked(frame).values, frame)
+
+
+def test_one_library_downsampled_to_about_a_million_is_counts():
+    counts = experiment("airway")[0]
+    frame = with_column(counts, thinned(counts, 997_000))
+    np.testing.assert_array_equal(checked(frame).values, frame)
+
+
+def test_copied_samples_are_counts_though_they_lack_noise(counts):
+    frame = counts.iloc[:, [0, 0, 0, 0, 0, 1]].set_axis(list("abcdef"), axis=1)
+    np.testing.assert_array_equal(checked(frame).values, frame)
+
+
+def test_a_missing_sample_does_not_hide_what_is_wrong_with_the_others(counts):
+    with pytest.raises(InputError, match=r"(?s)2 problems.*'absent' is not a column.*sums to 1,000,000"):
+        checked(per_million(counts), [*counts.columns, "absent"])

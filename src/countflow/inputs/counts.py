@@ -1,7 +1,8 @@
 """Counts from the files that a config names, or from a DataFrame, through the same checks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,18 @@ import pandas as pd
 
 from countflow.counts import Counts
 from countflow.errors import InputError, Problems, listed
+from countflow.inputs.count_checks import check_cells, check_libraries
 from countflow.inputs.genes import annotate, read_gene_table
 from countflow.inputs.identifiers import ID_HEADERS, plain_name
 from countflow.inputs.limits import check_shape
 from countflow.inputs.matrix import classify_columns, gene_frame, read_matrix
-from countflow.inputs.names import match_samples
+from countflow.inputs.names import UnmatchedSamplesError, match_samples
 from countflow.inputs.per_sample import read_per_sample
 from countflow.inputs.rows import told_apart, with_unique_ids, without_summaries
 from countflow.inputs.sample_file import QUANTIFIERS
 from countflow.inputs.sources import gene_files, sample_files
 from countflow.inputs.transcripts import fill_lengths, read_gene_map
-from countflow.inputs.values import as_count_array, check_cells, check_libraries
+from countflow.inputs.values import as_count_array
 
 
 def read_counts(config: Mapping[str, Any], sheet: pd.DataFrame) -> Counts:
@@ -27,7 +29,7 @@ def read_counts(config: Mapping[str, Any], sheet: pd.DataFrame) -> Counts:
     problems = Problems()
     counts = None
     with problems.collecting():
-        counts = _read_values(config, sheet)
+        counts = _with_all_problems(partial(_read_values, config), sheet)
     for path in gene_files(config):
         with problems.collecting():
             table = read_gene_table(path)
@@ -41,20 +43,36 @@ def read_counts(config: Mapping[str, Any], sheet: pd.DataFrame) -> Counts:
 
 def counts_from_frame(frame: pd.DataFrame, sheet: pd.DataFrame) -> Counts:
     """A DataFrame of genes x samples, perhaps with annotation columns. It is not copied if it need not be."""
-    source = "the count table"
     if not isinstance(frame, pd.DataFrame) or frame.index.nlevels > 1 or frame.empty:
         raise InputError(
             "The counts must be a DataFrame with a row for each gene and a column for each sample."
         )
+    return _with_all_problems(partial(_frame_values, frame), sheet)
+
+
+def _with_all_problems(read: Callable[[pd.DataFrame], Counts], sheet: pd.DataFrame) -> Counts:
+    """Where samples are missing, the others are read all the same, for what may be wrong with them."""
+    problems = Problems()
+    try:
+        return read(sheet)
+    except UnmatchedSamplesError as error:
+        problems.add(*error.problems)
+        others = sheet.drop(index=list(error.samples))
+    if len(others):
+        with problems.collecting():
+            read(others)
+    raise InputError(*problems.found)
+
+
+def _frame_values(frame: pd.DataFrame, sheet: pd.DataFrame) -> Counts:
+    source = "the count table"
     check_shape(source, *frame.shape)
     names = [str(frame.index.name or "gene_id"), *map(str, frame.columns)]
     if not match_samples(sheet.index, names[1:]) and sheet.index.isin(frame.index.astype("str")).all():
         raise InputError("The count table has its samples in rows. Pass its transpose, `counts.T`.")
     columns = classify_columns(names, sheet, source)
-    if isinstance(frame.index, pd.RangeIndex) and plain_name(names[1]) in ID_HEADERS:
-        columns = replace(columns, labels=[1])
-    else:
-        columns = replace(columns, labels=[0])
+    has_id_column = isinstance(frame.index, pd.RangeIndex) and plain_name(names[1]) in ID_HEADERS
+    columns = replace(columns, labels=[1 if has_id_column else 0])
     text = pd.DataFrame(
         {
             at: (frame.iloc[:, at - 1] if at else frame.index).astype("str").fillna("").array

@@ -12,7 +12,8 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from countflow.errors import InputError, did_you_mean, listed
-from countflow.inputs.files import FilePath, damage_reported
+from countflow.files import PathLike
+from countflow.inputs.files import damage_reported
 from countflow.inputs.limits import MAX_TABLE_BYTES, MAX_TEXT_CELLS, check_limit
 
 LONGEST_WHOLE_NUMBER = 1e15  # Excel keeps 15 digits
@@ -22,7 +23,7 @@ SHARED_STRING_USE = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d{1,9})<')
 SHARED_STRING_END = re.compile(rb"</(?:\w+:)?si>")
 
 
-def worksheet_as_text(path: FilePath, name: str | None, topic: str) -> tuple[str, tuple[str, ...]]:
+def worksheet_as_text(path: PathLike, name: str | None, topic: str) -> tuple[str, tuple[str, ...]]:
     """The text, with a line for each row of the worksheet, and a note if there was a choice."""
     with damage_reported(path, CalamineError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError):
         if zipfile.is_zipfile(path):
@@ -75,7 +76,7 @@ def _cell_text(value: object) -> str:
     return " ".join(str(value).splitlines())
 
 
-def _check_unpacked_size(path: FilePath) -> None:
+def _check_unpacked_size(path: PathLike) -> None:
     """The reader holds the whole rectangle around the cells, and a copy of a shared text for each use."""
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()

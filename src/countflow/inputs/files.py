@@ -3,26 +3,24 @@
 import io
 import json
 import lzma
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from isal.igzip_lib import IsalError
 from xopen import xopen
 
 from countflow.errors import InputError, did_you_mean
+from countflow.files import PathLike
 from countflow.inputs.limits import MAX_LINE_CHARACTERS, MAX_TABLE_BYTES, check_limit
-
-FilePath: TypeAlias = str | os.PathLike[str]
 
 BLOCK_CHARACTERS = 1 << 22
 SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet", b"\x89HDF": "hdf5"}
 
 
-def file_kind(path: FilePath) -> str:
+def file_kind(path: PathLike) -> str:
     """ "excel", "parquet", "hdf5" or "text". The content decides, since many an .xls is a TSV."""
     file = Path(path)
     try:
@@ -40,7 +38,7 @@ def file_kind(path: FilePath) -> str:
 
 
 @contextmanager
-def damage_reported(path: FilePath, *errors: Any) -> Iterator[None]:
+def damage_reported(path: PathLike, *errors: Any) -> Iterator[None]:
     """Turn a library's complaints about a file into advice."""
     try:
         yield
@@ -52,7 +50,7 @@ def damage_reported(path: FilePath, *errors: Any) -> Iterator[None]:
         ) from None
 
 
-def text_blocks(path: FilePath, limit: int = MAX_TABLE_BYTES) -> Iterator[str]:
+def text_blocks(path: PathLike, limit: int = MAX_TABLE_BYTES) -> Iterator[str]:
     """Runs of whole lines, each line ending in "\\n"."""
     file_kind(path)
     size = 0
@@ -84,13 +82,13 @@ def text_blocks(path: FilePath, limit: int = MAX_TABLE_BYTES) -> Iterator[str]:
             ) from None
 
 
-def text_lines(path: FilePath, limit: int = MAX_TABLE_BYTES) -> Iterator[str]:
+def text_lines(path: PathLike, limit: int = MAX_TABLE_BYTES) -> Iterator[str]:
     """The lines, without their ends."""
     for block in text_blocks(path, limit):
         yield from block[:-1].split("\n")
 
 
-def _not_text(path: FilePath) -> InputError:
+def _not_text(path: PathLike) -> InputError:
     return InputError(
         f"{path} is not a text file. Export the table as TSV or CSV (from R, with write.csv), "
         "or unpack it if it is an archive."

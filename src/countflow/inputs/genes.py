@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from countflow.errors import InputError, listed
-from countflow.inputs.files import FilePath
+from countflow.files import PathLike
 from countflow.inputs.gff import is_gff, read_gff
 from countflow.inputs.identifiers import ANNOTATION_HEADERS, ID_HEADERS, find_header, locate, plain_name
 from countflow.inputs.numbers import parse_lengths
@@ -39,7 +39,7 @@ def typed_annotation(columns: Mapping[str, pd.Series], rows: int) -> pd.DataFram
     return genes.dropna(axis=1, how="all") if columns else genes
 
 
-def read_gene_table(path: FilePath) -> pd.DataFrame:
+def read_gene_table(path: PathLike) -> pd.DataFrame:
     """A table, GTF, GFF3 or NCBI gene_info file, indexed by a unique gene_id.
 
     The columns, where known: symbol, biotype, description, length, ensembl, entrez, locus_tag; and from
@@ -112,7 +112,7 @@ def annotate(genes: pd.DataFrame, table: pd.DataFrame, source: str) -> tuple[pd.
     return genes, f"{source} describes {matched:,} of the {len(ids):,} genes ({matched / len(ids):.0%})."
 
 
-def read_controls(path: FilePath, genes: pd.DataFrame) -> list[str]:
+def read_controls(path: PathLike, genes: pd.DataFrame) -> list[str]:
     """The genes that a file lists, by id or symbol, in whichever of its columns names the most."""
     table = read_table(path, header=False)
     keys = [input_ids(genes), *([pd.Index(genes["symbol"])] if "symbol" in genes else [])]

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from countflow.errors import InputError
-from countflow.inputs.files import FilePath, text_lines
+from countflow.files import PathLike
+from countflow.inputs.files import text_lines
 from countflow.inputs.layout import split_line
 
 KEPT_FIELDS = ("geo_accession", "title", "source_name_ch1", "description")
@@ -13,7 +14,7 @@ def is_series_matrix(first_line: str) -> bool:
     return first_line.startswith("!Series_")
 
 
-def read_series_matrix(path: FilePath) -> pd.DataFrame:
+def read_series_matrix(path: PathLike) -> pd.DataFrame:
     """A row for each sample: its accession, its title, and a column for each of its characteristics."""
     fields: dict[str, dict[int, str]] = {}
     for line in text_lines(path):

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from countflow.errors import InputError
-from countflow.inputs.files import FilePath, file_kind, text_blocks
+from countflow.files import PathLike
+from countflow.inputs.files import file_kind, text_blocks
 from countflow.inputs.limits import MAX_ANNOTATION_BYTES, MAX_TEXT_CELLS, check_limit
 
 FEATURE_LINE = r"^[^#\t][^\t]*\t[^\t]*\t[^\t]+\t\d{1,12}\t\d{1,12}\t[^\t]*\t[-+.?]\t[^\t]*\t"
@@ -35,14 +36,14 @@ class Annotation:
     transcripts: pd.Series  # each transcript's gene
 
 
-def is_gff(path: FilePath) -> bool:
+def is_gff(path: PathLike) -> bool:
     if file_kind(path) != "text":
         return False
     first_row = re.search(r"^[^#\n].*", next(text_blocks(path), ""), re.MULTILINE)
     return bool(first_row and re.match(FEATURE_LINE, first_row[0]))
 
 
-def read_gff(path: FilePath) -> Annotation:
+def read_gff(path: PathLike) -> Annotation:
     """Do not modify it: one file often serves as `tx2gene` and as `genes`, and is then read once."""
     status = Path(path).stat()
     return _read_gff(str(path), (status.st_ino, status.st_size, status.st_mtime_ns))
@@ -65,7 +66,7 @@ def _read_gff(path: str, version: tuple[int, ...]) -> Annotation:
     return annotation
 
 
-def _feature_blocks(path: FilePath) -> Iterator[tuple[pd.DataFrame, pa.Array]]:
+def _feature_blocks(path: PathLike) -> Iterator[tuple[pd.DataFrame, pa.Array]]:
     first_line = 1
     for block in text_blocks(path, MAX_ANNOTATION_BYTES):
         block, fasta, _ = block.partition("##FASTA")

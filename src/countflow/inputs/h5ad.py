@@ -13,7 +13,8 @@ import pandas as pd
 
 from countflow.arrays import CountArray
 from countflow.errors import InputError, listed
-from countflow.inputs.files import FilePath, damage_reported
+from countflow.files import PathLike
+from countflow.inputs.files import damage_reported
 from countflow.inputs.limits import MAX_ROWS, MAX_TABLE_BYTES, check_limit, check_shape
 from countflow.inputs.values import CountsBuilder, as_count_array
 
@@ -22,7 +23,7 @@ CELLS_PER_READ = 1 << 23
 
 
 class H5adMatrix:
-    def __init__(self, path: FilePath, layer: str | None) -> None:
+    def __init__(self, path: PathLike, layer: str | None) -> None:
         self.source = str(path)
         with self._opened() as file:
             if not all(isinstance(file.get(part), h5py.Group) for part in ("obs", "var")):

@@ -14,7 +14,9 @@ import pyarrow.compute as pc
 from countflow.arrays import CountArray
 from countflow.counts import Counts
 from countflow.errors import InputError, listed
-from countflow.inputs.files import FilePath, file_kind
+from countflow.files import PathLike
+from countflow.inputs.count_checks import REMEDY
+from countflow.inputs.files import file_kind
 from countflow.inputs.genes import annotation_columns, typed_annotation
 from countflow.inputs.geo import is_series_matrix
 from countflow.inputs.identifiers import ID_HEADERS, TRANSCRIPT_HEADERS, find_header, plain_name
@@ -24,7 +26,7 @@ from countflow.inputs.sources import ONE_FILE_A_SAMPLE
 from countflow.inputs.tables import numbers_rows
 from countflow.inputs.text_matrix import TextMatrix, as_gct
 from countflow.inputs.text_table import open_table
-from countflow.inputs.values import REMEDY, as_count_array
+from countflow.inputs.values import as_count_array
 
 WORKSHEET_TOPIC = "^(?!.*(norm|[ct]pm|pkm|log)).*(count|raw)"
 POSITION_HEADERS = ("chr", "chrom", "chromosome", "seqnames", "start", "end", "strand", "transcriptids")
@@ -59,7 +61,7 @@ class Columns:
         return list(dict.fromkeys([*self.labels, *self.annotation.values()]))
 
 
-def open_matrix(path: FilePath, config: Mapping[str, Any], samples: Collection[str] = ()) -> MatrixFile:
+def open_matrix(path: PathLike, config: Mapping[str, Any], samples: Collection[str] = ()) -> MatrixFile:
     if Path(path).is_dir() or ("*" in str(path) and not Path(path).exists()):
         raise InputError(f"{path} is not one file, as a count matrix is. {ONE_FILE_A_SAMPLE}")
     kind = file_kind(path)
@@ -84,12 +86,12 @@ def open_matrix(path: FilePath, config: Mapping[str, Any], samples: Collection[s
     return TextMatrix(table, config.get("decimal"))
 
 
-def matrix_columns(path: FilePath) -> list[str]:
+def matrix_columns(path: PathLike) -> list[str]:
     """The header alone."""
     return open_matrix(path, {}).names
 
 
-def read_matrix(path: FilePath, sheet: pd.DataFrame, config: Mapping[str, Any]) -> Counts:
+def read_matrix(path: PathLike, sheet: pd.DataFrame, config: Mapping[str, Any]) -> Counts:
     """The sheet's samples, with the rows as the file has them."""
     samples = tuple(sheet.index)
     file = open_matrix(path, config, set(samples))

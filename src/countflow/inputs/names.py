@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import pandas as pd
 
 from countflow.analysis.columns import as_numbers
-from countflow.errors import Problems, did_you_mean, listed
+from countflow.errors import InputError, did_you_mean, listed
 from countflow.inputs.identifiers import plain_name
 from countflow.inputs.limits import MAX_NAME_CHARACTERS, MOST_REPORTED
 from countflow.inputs.sheet import row_of
@@ -23,6 +23,12 @@ COUNT_WORD = re.compile(r"count|reads|raw", re.IGNORECASE)
 FEWEST_GENES = 15  # a shorter table of numbers is more likely a sheet than counts
 
 
+class UnmatchedSamplesError(InputError):
+    """Knows the samples that have no column, so that the others' counts can still be checked."""
+
+    samples: Sequence[str] = ()
+
+
 def match_samples(samples: Iterable[str], columns: Sequence[str]) -> dict[str, int]:
     """The position of each sample that has exactly one column."""
     candidates = _candidates(list(samples), columns)
@@ -35,7 +41,9 @@ def sample_positions(sheet: pd.DataFrame, columns: Sequence[str], source: str) -
     candidates = _candidates(samples, columns)
     unmatched = [sample for sample in samples if len(candidates.get(sample, ())) != 1]
     if unmatched:
-        _report(unmatched, candidates, sheet, columns, source)
+        error = UnmatchedSamplesError(*_problems(unmatched, candidates, sheet, columns, source))
+        error.samples = unmatched
+        raise error
     positions = [candidates[sample][0] for sample in samples]
     renamed = [
         (sample, columns[at]) for sample, at in zip(samples, positions, strict=True) if columns[at] != sample
@@ -105,26 +113,25 @@ def _remedy(sheet: pd.DataFrame, columns: Sequence[str]) -> str:
     return "Use the same names in both files."
 
 
-def _report(
+def _problems(
     unmatched: list[str],
     candidates: dict[str, list[int]],
     sheet: pd.DataFrame,
     columns: Sequence[str],
     source: str,
-) -> None:
-    problems = Problems()
+) -> Iterator[str]:
     taken = {positions[0] for positions in candidates.values() if len(positions) == 1}
     free = [column for position, column in enumerate(columns) if position not in taken and column]
     by_plain_name = {plain_name(column): column for column in free}
     if not candidates and not any(plain_name(sample) in by_plain_name for sample in unmatched):
-        problems.add(
+        yield (
             f"No sample of {sheet.attrs['source']} ({listed(unmatched, 3)}) is a column of {source} "
             f"({listed(free, 6)}). {_remedy(sheet, columns)}"
         )
-        unmatched = []
+        return
     for sample in unmatched[:MOST_REPORTED]:
         if several := candidates.get(sample):
-            problems.add(
+            yield (
                 f"{row_of(sheet, sample)}: '{sample}' matches more than one column of {source}: "
                 f"{listed(columns[at] for at in several)}. Give each column its own name, and write the "
                 "whole name in the sheet."
@@ -132,10 +139,9 @@ def _report(
             continue
         twin = by_plain_name.get(plain_name(sample))
         hint = f" Did you mean '{twin}'?" if twin else did_you_mean(sample, free)
-        problems.add(
+        yield (
             f"{row_of(sheet, sample)}: '{sample}' is not a column of {source}."
             + (hint or " Correct the name, or delete the row.")
         )
     if rest := unmatched[MOST_REPORTED:]:
-        problems.add(f"{len(rest):,} more samples have no column of their own in {source}: {listed(rest)}.")
-    problems.raise_if_any()
+        yield (f"{len(rest):,} more samples have no column of their own in {source}: {listed(rest)}.")

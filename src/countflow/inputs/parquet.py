@@ -9,7 +9,9 @@ import pyarrow.parquet as pq
 
 from countflow.arrays import CountArray
 from countflow.errors import InputError
-from countflow.inputs.files import FilePath, damage_reported
+from countflow.files import PathLike
+from countflow.inputs.cells import table_as_array
+from countflow.inputs.files import damage_reported
 from countflow.inputs.limits import (
     MAX_BYTES_PER_COUNT,
     MAX_TABLE_BYTES,
@@ -17,7 +19,6 @@ from countflow.inputs.limits import (
     check_limit,
     check_shape,
 )
-from countflow.inputs.text_table import table_as_array
 from countflow.inputs.values import CountsBuilder
 
 CELLS_PER_BATCH = 1 << 22
@@ -27,7 +28,7 @@ UNNAMED_INDEX = "__index_level_0__"
 class ParquetMatrix:
     notes: tuple[str, ...] = ()
 
-    def __init__(self, path: FilePath) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.source = str(path)
         with damage_reported(path, pa.ArrowException, OSError):
             self._metadata = metadata = pq.read_metadata(path)

@@ -10,11 +10,12 @@ import pandas as pd
 from countflow.arrays import CountArray, Floats
 from countflow.counts import Counts
 from countflow.errors import InputError, Problems, listed
+from countflow.inputs.count_checks import check_cells
 from countflow.inputs.limits import MOST_REPORTED, check_shape
 from countflow.inputs.rows import STAR_SUMMARIES, told_apart
 from countflow.inputs.sample_file import PLAIN, QUANTIFIERS, SampleFile, read_sample_file
 from countflow.inputs.transcripts import GeneMap, fill_lengths, find_gene_map, gene_map
-from countflow.inputs.values import CountsBuilder, as_count_array, check_cells
+from countflow.inputs.values import CountsBuilder, as_count_array
 
 STRANDEDNESS = ("unstranded", "forward", "reverse")  # the order of STAR's columns
 STRANDED_SHARE = 0.8  # of one strand; nf-core/rnaseq's stranded_threshold

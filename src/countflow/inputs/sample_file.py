@@ -7,6 +7,7 @@ import pandas as pd
 
 from countflow.arrays import CountArray
 from countflow.errors import InputError, listed
+from countflow.inputs.count_checks import REMEDY
 from countflow.inputs.files import file_kind
 from countflow.inputs.genes import annotation_columns, typed_annotation
 from countflow.inputs.identifiers import ID_HEADERS, TRANSCRIPT_HEADERS, find_header, plain_name
@@ -16,7 +17,6 @@ from countflow.inputs.rows import STAR_SUMMARIES, SUMMARIES
 from countflow.inputs.tables import numbers_rows
 from countflow.inputs.text_matrix import TextMatrix
 from countflow.inputs.text_table import TextTable, open_table
-from countflow.inputs.values import REMEDY
 
 QUANTIFIERS = {  # the columns of count, effective length and abundance
     "Salmon": ("NumReads", "EffectiveLength", "TPM"),
@@ -36,9 +36,7 @@ PLAIN = "plain counts"
 class SampleFile:
     path: str
     tool: str
-    genes: (
-        pd.DataFrame
-    )  # indexed by the rows' ids; `gene` is there if the rows are transcripts that name theirs
+    genes: pd.DataFrame  # indexed by the rows' ids; has `gene` if the rows are transcripts that name theirs
     values: CountArray  # rows x 1; x 3 from STAR (unstranded, forward, reverse) and from the QUANTIFIERS
 
 
@@ -97,9 +95,8 @@ def _identify(table: TextTable) -> tuple[str, list[int]]:
     counts = [at for at in numeric if at != lengths and plain[at] not in POSITION_HEADERS]
     if (named := find_header(names, COUNT_HEADERS)) is not None:
         counts = [named]
-    counts = counts or [
-        max(at for at, cell in enumerate(head[0][: len(names)]) if cell or not at)
-    ]  # reading it finds the wrong cell
+    if not counts:  # take the last filled column, so that reading it names the cell that is no number
+        counts = [max(at for at, cell in enumerate(head[0][: len(names)]) if cell or not at)]
     if len(counts) > 1:
         raise InputError(
             f"{table.source} has {len(counts)} columns of numbers ({listed(names[at] for at in counts)}). "

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from countflow.analysis.columns import MISSING
 from countflow.errors import InputError, did_you_mean, listed
-from countflow.inputs.files import FilePath, file_kind
+from countflow.files import PathLike
+from countflow.inputs.files import file_kind
 from countflow.inputs.geo import is_series_matrix, read_series_matrix
 from countflow.inputs.limits import MAX_COLUMNS, MAX_NAME_CHARACTERS, MOST_REPORTED, check_limit
 from countflow.inputs.numbers import find_decimal_mark, with_decimal_point
@@ -69,7 +70,7 @@ def row_of(sheet: pd.DataFrame, sample: str) -> str:
     return f"{source}, line {lines[sheet.index.get_loc(sample)]}" if len(lines) == len(sheet) else source
 
 
-def _read_cells(path: FilePath) -> tuple[pd.DataFrame, str, tuple[str, ...]]:
+def _read_cells(path: PathLike) -> tuple[pd.DataFrame, str, tuple[str, ...]]:
     if file_kind(path) == "parquet":
         return read_table(path), ".", ()
     table = open_table(path, topic=WORKSHEET_TOPIC)

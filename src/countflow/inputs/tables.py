@@ -5,12 +5,13 @@ import pandas as pd
 import pyarrow as pa
 
 from countflow.errors import InputError
-from countflow.inputs.files import FilePath, file_kind
+from countflow.files import PathLike
+from countflow.inputs.files import file_kind
 from countflow.inputs.limits import MAX_TEXT_CELLS
 from countflow.inputs.text_table import TextTable, open_table
 
 
-def read_table(path: FilePath, *, header: bool = True) -> pd.DataFrame:
+def read_table(path: PathLike, *, header: bool = True) -> pd.DataFrame:
     """Stripped text, "" where a cell is empty, indexed by line. Headerless columns are "0", "1" ..."""
     if file_kind(path) == "parquet":
         from countflow.inputs.parquet import ParquetMatrix

@@ -10,9 +10,11 @@ import pyarrow as pa
 from countflow.arrays import CountArray, Integers
 from countflow.errors import InputError
 from countflow.inputs.layout import split_line
+from countflow.inputs.limits import MOST_REPORTED
 from countflow.inputs.numbers import find_decimal_mark, parse_numbers
 from countflow.inputs.text_table import TextTable
 from countflow.inputs.values import CountsBuilder
+from countflow.wording import joined
 
 Block = tuple[Integers, pa.Table, CountArray]  # line numbers, text columns, numbers
 
@@ -107,20 +109,27 @@ class TextMatrix:
         )
 
     def _spelled_blocks(self, text: Sequence[int], numeric: Sequence[int]) -> Iterator[Block]:
-        mark = self._decimal_mark(text, numeric)
+        """Reads on after a cell that is no number, so that the message can name all such lines."""
+        mark, first, wrong_lines = self._decimal_mark(text, numeric), "", list[int]()
         for lines, labels, cells in self._text_blocks(text, numeric):
             numbers = parse_numbers(cells, mark).reshape(len(numeric), len(lines)).T
-            if len(wrong := np.argwhere(np.isnan(numbers))):
-                row, column = wrong[0]
-                cell = cells[column * len(lines) + row].as_py()
+            wrong = np.isnan(numbers)
+            wrong_lines += lines[wrong.any(axis=1)].tolist()
+            if not wrong_lines:
+                yield lines, labels, numbers
+            elif not first:
+                row, column = divmod(int(wrong.argmax()), len(numeric))
+                cell, label = cells[column * len(lines) + row].as_py(), labels.column(0)[row].as_py()
                 problem = f"'{cell[:40]}' is not a number" if cell else "the cell is empty"
-                others = " Other cells hold no number either." if len(wrong) > 1 else ""
-                raise InputError(
-                    f"{self.source}, line {lines[row]} ('{labels.column(0)[row].as_py()[:40]}'), column "
-                    f"'{self.names[numeric[column]]}': {problem}.{others} Write the count (0 where no read "
-                    "was seen), or delete the row."
+                first = (
+                    f"line {lines[row]} ('{label[:40]}'), column '{self.names[numeric[column]]}': {problem}"
                 )
-            yield lines, labels, numbers
+        if wrong_lines:
+            others = joined(map(str, wrong_lines[1:]), MOST_REPORTED)
+            raise InputError(
+                f"{self.source}, {first}. Write the count (0 where no read was seen), or delete the row."
+                + (f" Other lines with such a cell: {others}." if others else "")
+            )
 
 
 def as_gct(table: TextTable) -> TextTable:

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
-from countflow.arrays import CountArray, Integers
+from countflow.arrays import Integers
 from countflow.errors import InputError
-from countflow.inputs.files import FilePath, file_kind, text_blocks
+from countflow.files import PathLike
+from countflow.inputs.cells import count_newlines, read_columns, read_integer_rows, table_as_array, trimmed
+from countflow.inputs.files import file_kind, text_blocks
 from countflow.inputs.layout import Layout, Row, filled, find_layout, split_line
 from countflow.inputs.limits import (
     MAX_BYTES_PER_COUNT,
@@ -26,7 +27,7 @@ from countflow.inputs.limits import (
 )
 
 TEXT = pa.string()
-WIDE = 50  # from that many columns of integers, NumPy's parser, which goes by rows, is faster than Arrow's
+WIDE = 50  # from that many columns of integers, it is faster to go by rows than by columns
 FEWEST_FOOTNOTE_WORDS = 3
 FEWEST_BLOCK_LINES = 1000  # the parser's cost is per column and block, so a wide matrix needs long blocks
 LARGEST_BLOCK = 1 << 26
@@ -54,7 +55,7 @@ class TextTable:
         """An upper bound on the rows. It holds nothing, so too large a file is refused in little memory."""
         lines, size, width = -self.layout.skipped_lines, 0, len(self.names)
         for block in self.blocks():
-            lines += block.count("\n")
+            lines += count_newlines(block)
             size += len(block)
             check_shape(self.source, lines, width, most_cells)
             allowed = MAX_TABLE_BYTES + bytes_per_cell * lines * width
@@ -69,7 +70,7 @@ class TextTable:
             if skip:
                 block, skip = block.split("\n", skip)[-1], 0
             pending += block
-            lines += block.count("\n")
+            lines += count_newlines(block)
             if lines >= FEWEST_BLOCK_LINES or len(pending) > LARGEST_BLOCK:
                 yield line, pending
                 line, pending, lines = line + lines, "", 0
@@ -84,10 +85,10 @@ class TextTable:
         Raises ValueError if a cell is not of that kind.
         """
         if self._may_be_regular(block):
-            with suppress(ValueError, csv.Error):
+            with suppress(ValueError):
                 labels, cells = self._convert(block, text, others, kind)
                 odd_start = pc.any(pc.match_substring_regex(labels.column(0), "^(#|$)")).as_py()
-                if not odd_start and len(labels) == block.count("\n"):
+                if not odd_start and len(labels) == count_newlines(block):
                     return np.arange(line, line + len(labels)), labels, cells
         lines, tidy = self._tidy(line, block)
         return lines, *self._convert(tidy, text, others, kind)
@@ -101,36 +102,14 @@ class TextTable:
     def _convert(
         self, block: str, text: Sequence[int], others: Sequence[int], kind: pa.DataType
     ) -> tuple[pa.Table, Any]:
-        if block and kind == pa.int32() and len(others) >= WIDE:
-            return self._convert_by_rows(block, text, others)
-        types = {str(column): TEXT for column in text} | {str(column): kind for column in others}
-        table = pa.schema(types).empty_table()
-        if data := block.encode():
-            names = [str(column) for column in range(len(self.names))]
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-                pyarrow.csv.ParseOptions(delimiter=self.layout.delimiter),
-                pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[]),
-            )
-        labels, cells = table.select(range(len(text))), table.select(range(len(text), len(types)))
-        return _trimmed(labels), _trimmed(cells) if kind == TEXT else table_as_array(cells, len(table))
-
-    def _convert_by_rows(
-        self, block: str, text: Sequence[int], others: Sequence[int]
-    ) -> tuple[pa.Table, Any]:
         delimiter, width = self.layout.delimiter, len(self.names)
-        lines = block[:-1].split("\n")
-        # NumPy overlooks a cell too many. Reading the last column shows a cell too few.
-        if _occurrences(delimiter, block) != len(lines) * (width - 1) and any(
-            len(row) != width for row in csv.reader(lines, delimiter=delimiter)
-        ):
-            raise ValueError("a row of another width")
-        fields = [("text", object, (len(text),)), ("numbers", np.int32, (len(others),)), ("last", "U1")]
-        columns = [*text, *others, width - 1]
-        rows = np.loadtxt(lines, fields, None, delimiter, usecols=columns, ndmin=1, quotechar='"')
-        labels = {str(at): pa.array(cells, TEXT) for at, cells in zip(text, rows["text"].T, strict=True)}
-        return _trimmed(pa.table(labels)), rows["numbers"]
+        if block and kind == pa.int32() and len(others) >= WIDE:
+            with suppress(ValueError):
+                labels, numbers = read_integer_rows(block, delimiter, width, text, others)
+                return trimmed(labels), numbers
+        table = read_columns(block, delimiter, width, dict.fromkeys(text, TEXT) | dict.fromkeys(others, kind))
+        labels, cells = table.select(range(len(text))), table.select(range(len(text), table.num_columns))
+        return trimmed(labels), trimmed(cells) if kind == TEXT else table_as_array(cells, len(table))
 
     def _tidy(self, line: int, block: str) -> tuple[Integers, str]:
         """One row a line, all of one width, without empty rows, comments and footnotes."""
@@ -171,26 +150,6 @@ class TextTable:
             ) from None
 
 
-def _occurrences(character: str, text: str) -> int:
-    """Several times as fast as str.count where the character is frequent."""
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(character)))
-
-
-def _trimmed(table: pa.Table) -> pa.Table:
-    return pa.table([pc.utf8_trim_whitespace(column) for column in table.columns], names=table.column_names)
-
-
-def table_as_array(table: pa.Table, rows: int) -> CountArray:
-    """NaN where a value is null."""
-    if table.num_columns == 0 or rows == 0:
-        return np.empty((rows, table.num_columns), np.int32)
-    batch = table.combine_chunks().to_batches()[0]
-    has_nulls = any(column.null_count for column in batch.columns)
-    if has_nulls:
-        batch = batch.cast(pa.schema(dict.fromkeys(batch.column_names, pa.float64())), safe=False)
-    return batch.to_tensor(null_to_nan=has_nulls, row_major=False).to_numpy()
-
-
 def _first_footnote(rows: list[tuple[int, Row]]) -> int:
     """Footnotes are lone cells at the end: sentences, or set apart by an empty line."""
     first = len(rows)
@@ -206,7 +165,7 @@ def _first_footnote(rows: list[tuple[int, Row]]) -> int:
 
 
 def open_table(
-    path: FilePath,
+    path: PathLike,
     *,
     header: bool = True,
     expected: Collection[str] = (),
