@@ -6,18 +6,24 @@ It is the negative-binomial log-likelihood at given means, less half the log-det
 import numpy as np
 
 from countflow.arrays import Floats
-from countflow.kernels.glm import Workspace, fitted_means, read_offsets, weigh_means, workspace
+from countflow.kernels.glm import (
+    Workspace,
+    by_zeros,
+    fitted_means,
+    load,
+    room_for_genes,
+    weigh_means,
+    workspace,
+)
 from countflow.kernels.jit import kernel, leaf
 from countflow.kernels.lanes import (
     WIDTH,
     Block,
     Lanes,
     any_lane,
-    block,
     lanes,
     maximum,
     minimum,
-    read_genes,
     read_lanes,
     where,
     write_lanes,
@@ -125,12 +131,10 @@ def evaluate(
     floor: float,
     out: Floats,
 ) -> None:
-    n = layout.samples
-    y, offset, mean, beta, work = block(n), block(n), block(n), block(layout.coefficients), workspace(layout)
+    loaded, work = room_for_genes(layout, offsets), workspace(layout)
+    y, offset, mean, beta = loaded
     for first in range(0, len(counts), WIDTH):
-        read_genes(counts, first, y)
-        read_offsets(offsets, first, offset)
-        read_genes(coefficients, first, beta)
+        load(counts, offsets, coefficients, first, loaded)
         fitted_means(layout, beta, offset, floor, mean)
         write_lanes(adjusted_likelihood(layout, y, mean, read_lanes(dispersions, first), work), first, out)
 
@@ -150,15 +154,14 @@ def maximize(
     first_slopes: Floats,
 ) -> None:
     """Moves `log_dispersions` to their peaks under a normal prior, and fills the last two."""
-    n = layout.samples
-    y, offset, mean, beta, work = block(n), block(n), block(n), block(layout.coefficients), workspace(layout)
+    loaded, work, order = room_for_genes(layout, offsets), workspace(layout), by_zeros(counts)
+    y, offset, mean, beta = loaded
     for first in range(0, len(counts), WIDTH):
-        read_genes(counts, first, y)
-        read_offsets(offsets, first, offset)
-        read_genes(coefficients, first, beta)
+        genes = order[first : first + WIDTH]
+        load(counts, offsets, coefficients, genes, loaded)
         fitted_means(layout, beta, offset, floor, mean)
-        start, centre = read_lanes(log_dispersions, first), read_lanes(centres, first)
+        start, centre = read_lanes(log_dispersions, genes), read_lanes(centres, genes)
         peak, curvature, first_slope = _climb(layout, y, mean, start, centre, precision, bounds, work)
-        write_lanes(peak, first, log_dispersions)
-        write_lanes(curvature, first, curvatures)
-        write_lanes(first_slope, first, first_slopes)
+        write_lanes(peak, genes, log_dispersions)
+        write_lanes(curvature, genes, curvatures)
+        write_lanes(first_slope, genes, first_slopes)

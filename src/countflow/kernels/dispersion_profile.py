@@ -2,9 +2,9 @@
 
 from countflow.arrays import Floats
 from countflow.kernels.cox_reid import adjusted_likelihood
-from countflow.kernels.glm import maximize, read_offsets, workspace
+from countflow.kernels.glm import by_zeros, load, maximize, room_for_genes, workspace
 from countflow.kernels.jit import kernel
-from countflow.kernels.lanes import WIDTH, block, lanes, maximum, read_genes, write_genes
+from countflow.kernels.lanes import WIDTH, block, lanes, maximum, write_genes
 from countflow.kernels.linear import Layout
 from countflow.kernels.special import exp
 
@@ -19,21 +19,20 @@ def profile(
     layout: Layout, counts: Floats, offsets: Floats, dispersions: Floats, coefficients: Floats, out: Floats
 ) -> None:
     """Fills `out`, genes x dispersions. `coefficients` is the start, and ends as the last fit."""
-    n = layout.samples
-    y, offset, mean, beta, work = block(n), block(n), block(n), block(layout.coefficients), workspace(layout)
+    loaded, work, order = room_for_genes(layout, offsets), workspace(layout), by_zeros(counts)
+    y, offset, mean, beta = loaded
     values = block(len(dispersions))
     for first in range(0, len(counts), WIDTH):
-        read_genes(counts, first, y)
-        read_offsets(offsets, first, offset)
-        read_genes(coefficients, first, beta)
+        genes = order[first : first + WIDTH]
+        load(counts, offsets, coefficients, genes, loaded)
         for point in range(len(dispersions)):
             dispersion = lanes(dispersions[point])
             maximize(layout, y, offset, dispersion, FITTING_FLOOR, lanes(0.0), 0.0, beta, work)
             by_mean = lanes(0.0)
-            for sample in range(n):
+            for sample in range(layout.samples):
                 log_mean = work.predictor[sample] + offset[sample]
                 mean[sample] = maximum(exp(log_mean), VANISHED_MEAN)
                 by_mean += y[sample] * log_mean
             values[point] = by_mean + adjusted_likelihood(layout, y, mean, dispersion, work)
-        write_genes(beta, first, coefficients)
-        write_genes(values, first, out)
+        write_genes(beta, genes, coefficients)
+        write_genes(values, genes, out)

@@ -16,12 +16,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from countflow.arrays import Floats
-from countflow.kernels.jit import inlined, kernel, leaf
+from countflow.arrays import Floats, Integers
+from countflow.kernels.jit import helper, inlined, kernel, leaf
 from countflow.kernels.lanes import (
     WIDTH,
     Block,
     Flags,
+    Genes,
     Lanes,
     any_lane,
     block,
@@ -42,7 +43,8 @@ MAX_ITERATIONS = 100
 TOLERANCE = 1e-6
 OVERSHOOT = 0.5  # a step is taken back in part if the slope at its end is below minus this share of the first
 VANISHED_LOG_MEAN = -12.0
-SMALLEST_DISPERSION = 1e-30  # stands for Poisson
+LARGEST_LOG_MEAN = 200.0
+POISSON_DISPERSION = 1e-30  # stands for zero, which has no reciprocal
 
 
 class Workspace(NamedTuple):
@@ -66,9 +68,64 @@ def workspace(layout: Layout) -> Workspace:
     )
 
 
+class Loaded(NamedTuple):
+    """What is known of the genes in the lanes: Blocks over the samples, and their coefficients."""
+
+    counts: Block
+    offsets: Block
+    means: Block
+    coefficients: Block
+
+
+@inlined
+def room_for_genes(layout: Layout, offsets: Floats) -> Loaded:
+    """Offsets that all genes share are read here, once."""
+    n = offsets.shape[1]
+    loaded = Loaded(block(n), block(n), block(n), block(layout.coefficients))
+    if len(offsets) == 1:
+        read_genes(offsets, 0, loaded.offsets)
+    return loaded
+
+
+@leaf
+def load(counts: Floats, offsets: Floats, coefficients: Floats, genes: Genes, into: Loaded) -> None:
+    read_genes(counts, genes, into.counts)
+    read_genes(coefficients, genes, into.coefficients)
+    if len(offsets) > 1:
+        read_genes(offsets, genes, into.offsets)
+
+
+@helper
+def by_zeros(counts: Floats) -> Integers:
+    """The rows, by their number of zeros. Zeros slow a fit, and all lanes wait for the slowest."""
+    genes, samples = counts.shape
+    zeros, order = np.empty(genes, np.int64), np.empty(genes, np.int64)
+    places = np.empty(samples + 2, np.int64)
+    for count in range(samples + 2):
+        places[count] = 0
+    for gene in range(genes):
+        count = 0
+        for sample in range(samples):
+            count += counts[gene, sample] < 1.0
+        zeros[gene] = count
+        places[count + 1] += 1
+    for count in range(samples):
+        places[count + 1] += places[count]
+    for gene in range(genes):
+        order[places[zeros[gene]]] = gene
+        places[zeros[gene]] += 1
+    return order
+
+
+@inlined
+def bounded(log_mean: Lanes) -> Lanes:
+    """So that a product of means is neither zero nor infinite."""
+    return minimum(maximum(log_mean, -LARGEST_LOG_MEAN), LARGEST_LOG_MEAN)
+
+
 @inlined
 def unit_deviance(count: Lanes, mean: Lanes, dispersion: Lanes) -> Lanes:
-    size = 1.0 / maximum(dispersion, SMALLEST_DISPERSION)
+    size = 1.0 / maximum(dispersion, POISSON_DISPERSION)
     excess = (count - mean) / (mean + size)
     # count / mean * (mean + size) / (count + size) - 1, so that large counts do not cancel.
     ratio = maximum((count - mean) * size / (mean * (count + size)), -1.0)
@@ -206,11 +263,13 @@ def maximize(
 
 
 @leaf
-def _deviance(counts: Block, offsets: Block, predictor: Block, dispersion: Lanes) -> Lanes:
+def _deviance(loaded: Loaded, predictor: Block, dispersion: Lanes) -> Lanes:
+    counts, offsets, means, _ = loaded
+    for sample in range(len(counts)):  # a loop of its own, since the CPU overlaps short turns better
+        means[sample] = exp(bounded(predictor[sample] + offsets[sample]))
     total = lanes(0.0)
     for sample in range(len(counts)):
-        log_mean = maximum(minimum(predictor[sample] + offsets[sample], 200.0), -200.0)
-        total += unit_deviance(counts[sample], exp(log_mean), dispersion)
+        total += unit_deviance(counts[sample], means[sample], dispersion)
     return total
 
 
@@ -218,14 +277,11 @@ def _deviance(counts: Block, offsets: Block, predictor: Block, dispersion: Lanes
 def deviance(
     layout: Layout, counts: Floats, offsets: Floats, coefficients: Floats, dispersions: Floats, out: Floats
 ) -> None:
-    n = layout.samples
-    y, offset, predictor, beta = block(n), block(n), block(n), block(layout.coefficients)
+    loaded, predictor = room_for_genes(layout, offsets), block(layout.samples)
     for first in range(0, len(counts), WIDTH):
-        read_genes(counts, first, y)
-        read_offsets(offsets, first, offset)
-        read_genes(coefficients, first, beta)
-        multiply(layout.design, beta, predictor)
-        write_lanes(_deviance(y, offset, predictor, read_lanes(dispersions, first)), first, out)
+        load(counts, offsets, coefficients, first, loaded)
+        multiply(layout.design, loaded.coefficients, predictor)
+        write_lanes(_deviance(loaded, predictor, read_lanes(dispersions, first)), first, out)
 
 
 @kernel
@@ -243,21 +299,19 @@ def fit(
     converged: Floats,
 ) -> None:
     """Fills the last three; `coefficients` is the start if `warm`. Empty `deviances` are not computed."""
-    samples = counts.shape[1]
-    y, offset, beta, work = block(samples), block(samples), block(layout.coefficients), workspace(layout)
+    loaded, work, order = room_for_genes(layout, offsets), workspace(layout), by_zeros(counts)
+    y, offset, _, beta = loaded
     for first in range(0, len(counts), WIDTH):
-        read_genes(counts, first, y)
-        read_offsets(offsets, first, offset)
-        dispersion, precision = read_lanes(dispersions, first), read_lanes(precisions, first)
-        if warm:
-            read_genes(coefficients, first, beta)
-        else:
+        genes = order[first : first + WIDTH]
+        load(counts, offsets, coefficients, genes, loaded)
+        dispersion, precision = read_lanes(dispersions, genes), read_lanes(precisions, genes)
+        if not warm:
             first_guess(layout, y, offset, dispersion, precision, beta, work)
         done = maximize(layout, y, offset, dispersion, floor, precision, tail, beta, work)
-        write_genes(beta, first, coefficients)
-        write_lanes(where(done, 1.0, 0.0), first, converged)
+        write_genes(beta, genes, coefficients)
+        write_lanes(where(done, 1.0, 0.0), genes, converged)
         if len(deviances):
-            write_lanes(_deviance(y, offset, work.predictor, dispersion), first, deviances)
+            write_lanes(_deviance(loaded, work.predictor, dispersion), genes, deviances)
 
 
 @kernel

@@ -11,13 +11,14 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from countflow.arrays import Floats
-from countflow.kernels.jit import leaf
+from countflow.kernels.jit import inlined, leaf
 
 WIDTH = 16  # two AVX-512 registers or four of AVX2: enough independent work to hide latency
 
@@ -25,6 +26,7 @@ WIDTH = 16  # two AVX-512 registers or four of AVX2: enough independent work to 
 Lanes: TypeAlias = Any
 Flags: TypeAlias = Any
 Block: TypeAlias = Any
+Genes: TypeAlias = Any  # rows of a matrix, one to a lane: the first of a run, or an array of up to WIDTH
 
 intrinsic: Any = extending.intrinsic  # untyped, because callers leave out an intrinsic's first argument
 
@@ -197,18 +199,25 @@ def split_power_of_two(_: Any, value: Any) -> Any:
 
 @intrinsic
 def look_up(_: Any, table: Any, position: Any) -> Any:
-    """Each lane's entry of a contiguous float64 array. Positions are whole numbers, and are not checked."""
+    """Each lane's row of a contiguous table of four columns. Positions are whole, and are not checked."""
+    columns, index = 4, ir.IntType(32)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(table)(context, builder, arguments[0]).data
-        positions = builder.fptosi(arguments[1], ir.VectorType(ir.IntType(32), WIDTH))
-        found = _DOUBLES(ir.Undefined)
-        for lane in map(ir.IntType(32), range(WIDTH)):
-            entry = builder.load(builder.gep(data, [builder.extract_element(positions, lane)]))
-            found = builder.insert_element(found, entry, lane)
-        return found
+        def picked(left: Any, right: Any, places: range) -> Any:
+            return builder.shuffle_vector(left, right, ir.VectorType(index, len(places))(list(places)))
 
-    return _lanes(table, _lanes), generate
+        data = context.make_array(table)(context, builder, arguments[0]).data
+        rows = builder.bitcast(data, ir.VectorType(ir.DoubleType(), columns).as_pointer())
+        positions = builder.fptosi(arguments[1], ir.VectorType(index, WIDTH))
+        places = (builder.extract_element(positions, index(lane)) for lane in range(WIDTH))
+        parts = [builder.load(builder.gep(rows, [place]), align=8) for place in places]
+        while len(parts) > 2:  # joined end to end, and then dealt out by column
+            pairs = zip(parts[::2], parts[1::2], strict=True)
+            parts = [picked(left, right, range(2 * left.type.count)) for left, right in pairs]
+        found = [picked(parts[0], parts[1], range(at, columns * WIDTH, columns)) for at in range(columns)]
+        return cgutils.pack_array(builder, found)
+
+    return types.UniTuple(_lanes, columns)(table, _lanes), generate
 
 
 @intrinsic
@@ -279,34 +288,44 @@ def _with_lane(_: Any, value: Any, number: Any, index: Any) -> Any:
     return signature, lambda _, builder, __, given: builder.insert_element(*given)
 
 
+@inlined
+def _row(genes: Genes, lane: int) -> int:
+    if isinstance(genes, int):
+        return genes + lane
+    return genes[min(lane, len(genes) - 1)]
+
+
 @leaf
-def read_genes(matrix: Floats, first: int, into: Block) -> None:
-    """Rows `first` onwards, one to a lane. The last row fills spare lanes, so one row can stand for all."""
-    last = matrix.shape[0] - 1
+def read_genes(matrix: Floats, genes: Genes, into: Block) -> None:
+    """The last row stands for any beyond it, so a matrix of one row gives that row to all."""
     cells = _cells(into)
     for column in range(matrix.shape[1]):
         for lane in range(WIDTH):
-            cells[column * WIDTH + lane] = matrix[min(first + lane, last), column]
+            cells[column * WIDTH + lane] = matrix[np.uint64(min(_row(genes, lane), len(matrix) - 1)), column]
 
 
 @leaf
-def write_genes(values: Block, first: int, matrix: Floats) -> None:
+def write_genes(values: Block, genes: Genes, matrix: Floats) -> None:
     cells = _cells(values)
-    for lane in range(min(WIDTH, matrix.shape[0] - first)):
-        for column in range(matrix.shape[1]):
-            matrix[first + lane, column] = cells[column * WIDTH + lane]
+    for lane in range(WIDTH):
+        row = _row(genes, lane)
+        if row < len(matrix):
+            for column in range(matrix.shape[1]):
+                matrix[row, column] = cells[column * WIDTH + lane]
 
 
 @leaf
-def read_lanes(vector: Floats, first: int) -> Lanes:
+def read_lanes(vector: Floats, genes: Genes) -> Lanes:
     """As `read_genes`, for one number a gene."""
     value = lanes(0.0)
     for lane in range(WIDTH):
-        value = _with_lane(value, vector[min(first + lane, len(vector) - 1)], lane)
+        value = _with_lane(value, vector[min(_row(genes, lane), len(vector) - 1)], lane)
     return value
 
 
 @leaf
-def write_lanes(value: Lanes, first: int, vector: Floats) -> None:
-    for lane in range(min(WIDTH, len(vector) - first)):
-        vector[first + lane] = _lane(value, lane)
+def write_lanes(value: Lanes, genes: Genes, vector: Floats) -> None:
+    for lane in range(WIDTH):
+        row = _row(genes, lane)
+        if row < len(vector):
+            vector[row] = _lane(value, lane)

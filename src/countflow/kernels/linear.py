@@ -5,6 +5,7 @@ once, in `layout_of`. For pairs or a factor of many levels, every step here is t
 A "gram" is a Block of `layout.entries` Lanes: the lower triangle's non-zero entries, column by column.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -64,9 +65,15 @@ def _pairs_within(starts: Integers, sizes: Integers) -> tuple[Integers, Integers
 
 
 def layout_of(design: Floats) -> Layout:
-    samples, size = design.shape
-    sample, coefficient = np.nonzero(design)
-    value = design[sample, coefficient].astype(np.float64)
+    nonzero = np.nonzero(design)
+    return _layout(*design.shape, np.array([*nonzero, design[nonzero]], np.float64).tobytes())
+
+
+@lru_cache(maxsize=4)  # the steps of one analysis fit the same few designs
+def _layout(samples: int, size: int, cells: bytes) -> Layout:
+    """`cells` holds the rows, the columns and the values of the design's non-zero cells."""
+    *places, value = np.frombuffer(cells).reshape(3, -1)
+    sample, coefficient = np.array(places, np.intp)
     per_sample = np.bincount(sample, minlength=samples)
     first, second = _pairs_within(np.cumsum(per_sample) - per_sample, per_sample)
 

@@ -1,18 +1,16 @@
 """The loops of edgeR's quasi-likelihood method: adjusted deviances, and the likelihood of their prior."""
 
 from countflow.arrays import Floats
-from countflow.kernels.glm import read_offsets, unit_deviance, weigh_means, workspace
+from countflow.kernels.glm import bounded, load, room_for_genes, unit_deviance, weigh_means, workspace
 from countflow.kernels.jit import inlined, kernel
 from countflow.kernels.lanes import (
     WIDTH,
     Lanes,
-    block,
     floor,
     lanes,
     look_up,
     maximum,
     minimum,
-    read_genes,
     read_lanes,
     where,
     write_lanes,
@@ -20,7 +18,7 @@ from countflow.kernels.lanes import (
 from countflow.kernels.linear import Layout, leverages, multiply
 from countflow.kernels.special import GAMMA_SHIFT, exp, log, log_gamma, polygammas
 
-# A table of moments has an entry for each of NODES evenly spaced values of t / (BEND + |t|), where t is the
+# A table of moments has a row for each of NODES evenly spaced values of t / (BEND + |t|), where t is the
 # log mean, from -REACH to REACH. That crowds them around a mean of 1, where the moments change fastest.
 NODES = 257
 BEND = 4.0
@@ -30,9 +28,13 @@ SMALLEST_RESIDUAL_SHARE = 1e-4  # edgeR's: a sample whose leverage is this close
 
 
 @inlined
-def _interpolate(table: Floats, node: Lanes, fraction: Lanes) -> Lanes:
-    left = look_up(table, node)
-    return left + fraction * (look_up(table[1:], node) - left)
+def _moments_at(table: Floats, log_mean: Lanes) -> tuple[Lanes, Lanes]:
+    """The deviance's multiplier and its degrees of freedom, between the nodes on either side."""
+    position = (log_mean / (BEND + abs(log_mean)) + EDGE) * ((NODES - 1) / (2 * EDGE))
+    position = minimum(maximum(position, 0.0), NODES - 1.000001)
+    node = floor(position)
+    multiplier, df, multiplier_rise, df_rise = look_up(table, node)
+    return multiplier + (position - node) * multiplier_rise, df + (position - node) * df_rise
 
 
 @kernel
@@ -43,36 +45,31 @@ def adjusted_deviances(
     coefficients: Floats,
     dispersion: float,
     log_scale: float,
-    multipliers: Floats,
-    unit_dfs: Floats,
+    table: Floats,
     deviances: Floats,
     residual_dfs: Floats,
 ) -> None:
-    """Fills the last two. The tables are read at each fitted mean divided by the scale."""
-    n = layout.samples
-    y, offset, mean, beta, work = block(n), block(n), block(n), block(layout.coefficients), workspace(layout)
-    log_mean, hat = work.predictor, work.scores
+    """Fills the last two. The table of moments is read at each fitted mean divided by the scale."""
+    loaded, work = room_for_genes(layout, offsets), workspace(layout)
+    y, offset, mean, beta = loaded
+    log_mean, hat, multipliers = work.predictor, work.scores, work.weights
     for first in range(0, len(counts), WIDTH):
-        read_genes(counts, first, y)
-        read_offsets(offsets, first, offset)
-        read_genes(coefficients, first, beta)
+        load(counts, offsets, coefficients, first, loaded)
         multiply(layout.design, beta, log_mean)
-        for sample in range(n):
-            log_mean[sample] = minimum(maximum(log_mean[sample] + offset[sample], -200.0), 200.0)
+        for sample in range(layout.samples):
+            log_mean[sample] = bounded(log_mean[sample] + offset[sample])
             mean[sample] = exp(log_mean[sample])
         weigh_means(layout, mean, lanes(dispersion), work)
         leverages(layout, work.weights, work.factor, work.inverse, hat)
         deviance, df = lanes(0.0), lanes(0.0)
-        for sample in range(n):
-            t = log_mean[sample] - log_scale
-            position = (t / (BEND + abs(t)) + EDGE) * ((NODES - 1) / (2 * EDGE))
-            position = minimum(maximum(position, 0.0), NODES - 1.000001)
-            node = floor(position)
-            unit = unit_deviance(y[sample], mean[sample], lanes(dispersion))
+        for sample in range(layout.samples):
+            multiplier, unit_df = _moments_at(table, log_mean[sample] - log_scale)
             share = 1.0 - hat[sample]
             counted = share >= SMALLEST_RESIDUAL_SHARE
-            deviance += where(counted, unit * _interpolate(multipliers, node, position - node), 0.0)
-            df += where(counted, share * _interpolate(unit_dfs, node, position - node), 0.0)
+            multipliers[sample] = where(counted, multiplier, 0.0)
+            df += where(counted, share * unit_df, 0.0)
+        for sample in range(layout.samples):
+            deviance += multipliers[sample] * unit_deviance(y[sample], mean[sample], lanes(dispersion))
         write_lanes(deviance, first, deviances)
         write_lanes(df, first, residual_dfs)
 

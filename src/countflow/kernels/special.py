@@ -6,7 +6,6 @@ from countflow.kernels.jit import inlined
 from countflow.kernels.lanes import (
     Lanes,
     floor,
-    lanes,
     maximum,
     minimum,
     split_power_of_two,
@@ -19,7 +18,7 @@ _LOG_2_HIGH = 726817 / 2**20
 _LOG_2_LOW = 4.7493250390316726e-07
 _LOG2_E = 1 / math.log(2)
 _LARGEST_EXPONENT = 700.0
-_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))  # exact to 2e-16 for |x| < log(2) / 2
+_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, 0, -1))  # exact to 2e-16 for |x| < log(2) / 2
 _ATANH_SERIES = tuple(2 / k for k in range(19, 0, -2))  # the same for |x| < 0.172
 
 # Stirling's series is exact to 1e-14 from 8 upwards, so arguments are moved up by 8.
@@ -33,10 +32,10 @@ _HALF_LOG_2_PI = math.log(2 * math.pi) / 2
 
 @inlined
 def polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
-    """The highest power comes first."""
-    total = lanes(coefficients[0])
-    for power in range(1, len(coefficients)):
-        total = total * x + coefficients[power]
+    """The highest power comes first, and their number is even. Paired terms halve the chain to wait for."""
+    square, total = x * x, coefficients[0] * x + coefficients[1]
+    for term in range(2, len(coefficients), 2):
+        total = total * square + (coefficients[term] * x + coefficients[term + 1])
     return total
 
 
@@ -46,7 +45,7 @@ def exp(x: Lanes) -> Lanes:
     x = minimum(_LARGEST_EXPONENT, maximum(-_LARGEST_EXPONENT, x))
     power = floor(x * _LOG2_E + 0.5)
     rest = x - power * _LOG_2_HIGH - power * _LOG_2_LOW
-    return times_power_of_two(polynomial(rest, _EXP_SERIES), power)
+    return times_power_of_two(1.0 + rest * polynomial(rest, _EXP_SERIES), power)
 
 
 @inlined

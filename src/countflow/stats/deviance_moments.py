@@ -14,10 +14,10 @@ from scipy.special import gammaln, xlogy
 from countflow.arrays import Floats
 from countflow.kernels.quasi_likelihood import BEND, EDGE, NODES
 from countflow.kernels.summation import three_point_rule
+from countflow.stats.types import SMALLEST_DISPERSION
 
 RUNS = 40  # each sum is cut into this many runs of counts, evenly on the log scale
 NEGLECTED = 25.0  # the tails left out have a probability of about exp(-NEGLECTED)
-POISSON = 1e-8  # a smaller dispersion changes nothing, and would cost the log-gammas their precision
 
 
 def _counts_and_weights(means: Floats, dispersion: float) -> tuple[Floats, Floats]:
@@ -35,7 +35,8 @@ def _counts_and_weights(means: Floats, dispersion: float) -> tuple[Floats, Float
 
 def chi_squared_match(means: Floats, dispersion: float) -> tuple[Floats, Floats]:
     """The multiplier a and the degrees of freedom k, for each mean."""
-    size, mean = 1 / max(dispersion, POISSON), means[:, None]
+    # A smaller dispersion changes nothing, and would cost the log-gammas their precision.
+    size, mean = 1 / max(dispersion, SMALLEST_DISPERSION), means[:, None]
     counts, weights = _counts_and_weights(means, 1 / size)
     at_mean = counts * np.log(mean) - (counts + size) * np.log1p(mean / size)
     saturated = xlogy(counts, counts) - (counts + size) * np.log1p(counts / size)
@@ -48,7 +49,8 @@ def chi_squared_match(means: Floats, dispersion: float) -> tuple[Floats, Floats]
     return 2 * expected / variance, 2 * expected**2 / variance
 
 
-def moment_tables(dispersion: float) -> tuple[Floats, Floats]:
-    """`chi_squared_match` at the means where the kernel expects it."""
+def moment_table(dispersion: float) -> Floats:
+    """For the kernel, at each of its nodes: `chi_squared_match`, and how far both rise by the next node."""
     position = np.linspace(-EDGE, EDGE, NODES)
-    return chi_squared_match(np.exp(BEND * position / (1 - np.abs(position))), dispersion)
+    moments = np.column_stack(chi_squared_match(np.exp(BEND * position / (1 - np.abs(position))), dispersion))
+    return np.hstack([moments[:-1], np.diff(moments, axis=0)])

@@ -16,7 +16,7 @@ from countflow.arrays import Floats, Integers
 from countflow.errors import InputError
 from countflow.kernels import quasi_likelihood
 from countflow.kernels.jit import doubles
-from countflow.stats.deviance_moments import moment_tables
+from countflow.stats.deviance_moments import moment_table
 from countflow.stats.edger_dispersion import common_dispersion
 from countflow.stats.edger_glm import DevianceFit, QuasiDispersions, average_log_cpm
 from countflow.stats.edger_prior import SMALLEST_DF, squeeze_unequal_df
@@ -56,7 +56,7 @@ def _top_dispersion(glm: Glm, abundance: Floats) -> float:
 
 
 def _adjusted_variances(
-    glm: Glm, coefficients: Floats, dispersion: float, scale: float, tables: tuple[Floats, Floats]
+    glm: Glm, coefficients: Floats, dispersion: float, scale: float, table: Floats
 ) -> tuple[Floats, Floats]:
     """Each gene's quasi-dispersion and its degrees of freedom."""
 
@@ -64,7 +64,7 @@ def _adjusted_variances(
         counts, offsets = glm.chunk(rows)
         deviance, df = np.empty((2, len(counts)))
         model = doubles(coefficients[rows]), dispersion / scale, float(np.log(scale))
-        quasi_likelihood.adjusted_deviances(glm.layout, counts, offsets, *model, *tables, deviance, df)
+        quasi_likelihood.adjusted_deviances(glm.layout, counts, offsets, *model, table, deviance, df)
         return deviance, df
 
     deviance, df = map_genes(work, glm.counts.shape)
@@ -87,17 +87,17 @@ def fit_quasi_likelihood(
     abundance = average_log_cpm(glm.counts, glm.exposure)
     ascending = np.argsort(abundance)
     dispersion = _top_dispersion(glm, abundance) if dispersion is None else float(dispersion)
-    tables = moment_tables(dispersion)
+    table = moment_table(dispersion)
 
     scale, first = 1.0, glm.fit(dispersion)
     for _ in range(SCALE_ROUNDS):
-        variances, df = _adjusted_variances(glm, first.coefficients, dispersion, scale, tables)
+        variances, df = _adjusted_variances(glm, first.coefficients, dispersion, scale, table)
         scale = _typical_scale(variances, df, abundance, ascending)
         if scale == 1:
             break
     working = dispersion / scale
     likeliest = glm.fit(working, start=first.coefficients, deviance=True)
-    variances, df = _adjusted_variances(glm, likeliest.coefficients, dispersion, scale, tables)
+    variances, df = _adjusted_variances(glm, likeliest.coefficients, dispersion, scale, table)
     if not (variances[df >= SMALLEST_DF] > NO_VARIATION).any():
         raise InputError(
             "No gene varies between replicates, so their variation cannot be estimated. Check that the "
