@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -81,10 +82,10 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     return [results[index] for index in range(len(tasks))]
 
 
-def gene_chunks(shape: tuple[int, ...]) -> list[slice]:
+def gene_chunks(shape: tuple[int, ...], cells: int = CELLS_PER_CHUNK) -> list[slice]:
     """Of nearly equal size, so that threads finish together."""
     genes, samples = shape
-    chunks = max(1, math.ceil(genes * samples / CELLS_PER_CHUNK))
+    chunks = max(1, math.ceil(genes * samples / cells))
     size = max(1, math.ceil(genes / chunks / GENES_PER_STEP)) * GENES_PER_STEP
     return [slice(start, min(start + size, genes)) for start in range(0, max(genes, 1), size)]
 
@@ -98,3 +99,10 @@ def map_genes(work: Callable[[slice], Any], shape: tuple[int, ...]) -> Any:
     if isinstance(parts[0], tuple):
         return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
     return np.concatenate(parts)
+
+
+def in_single_precision(work: Callable[[slice], NDArray[Any]], shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """As `map_genes`, for a result that is itself genes x samples, and so is held only once."""
+    out = np.empty(shape, np.float32)
+    in_parallel(lambda rows: np.copyto(out[rows], work(rows), "same_kind"), gene_chunks(shape))
+    return out

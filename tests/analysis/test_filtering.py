@@ -7,7 +7,7 @@ from countflow.analysis.design import build_design
 from countflow.analysis.filtering import passes_filter
 from countflow.config import resolve_analysis
 from countflow.errors import InputError
-from countflow.stats.filtering import column_totals
+from countflow.stats.margins import column_totals
 
 
 def passing(values, sheet, design, rule, libraries=None):

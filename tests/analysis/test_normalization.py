@@ -14,7 +14,7 @@ from countflow.analysis.prepare import prepare
 from countflow.config import resolve_analysis
 from countflow.counts import Counts
 from countflow.errors import InputError
-from countflow.stats.filtering import column_totals
+from countflow.stats.margins import column_totals
 from countflow.stats.normalization import centred, tmm
 from countflow.threads import using_threads
 

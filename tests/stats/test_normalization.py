@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from countflow.stats.filtering import column_totals
+from countflow.stats.margins import column_totals
 from countflow.stats.normalization import tmm, tmm_reference
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from countflow.analysis.types import Contrast, Design, Model
 from countflow.arrays import Floats
-from countflow.threads import gene_chunks, in_parallel
+from countflow.threads import in_single_precision
 
 
 def known_batches(design: Design, contrasts: Iterable[Contrast]) -> tuple[str, ...]:
@@ -40,9 +40,4 @@ def corrected_matrix(
     """Tested genes x samples, without the model's factors and known batches."""
     design = model.experiment.design
     operator = removal(design, model.unwanted.factors, known_batches(design, contrasts.values()))
-    corrected = np.empty(transformed.shape, np.float32)
-    in_parallel(
-        lambda rows: np.copyto(corrected[rows], correct(transformed[rows], *operator), "same_kind"),
-        gene_chunks(transformed.shape),
-    )
-    return corrected
+    return in_single_precision(lambda rows: correct(transformed[rows], *operator), transformed.shape)

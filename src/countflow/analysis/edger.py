@@ -46,6 +46,5 @@ def chosen_dispersions(
     use = asked["use"] or "tagwise"
     found = estimate(prior_df=asked["prior_df"], trended=wants_trend(options) and use != "common")
     note = f"The common dispersion is {found.common:.3g}, a biological variation of {found.common**0.5:.0%}."
-    return Dispersions(
-        found.gene_wise, found.trended, found.tagwise if use == "tagwise" else found.trended
-    ), (note,)
+    final = found.tagwise if use == "tagwise" else found.trended
+    return Dispersions(found.gene_wise, found.trended, final), (note,)

@@ -8,7 +8,7 @@ from countflow.arrays import Floats
 from countflow.counts import Counts
 from countflow.errors import InputError
 from countflow.stats.expression import cpm, per_kilobase
-from countflow.stats.filtering import column_totals
+from countflow.stats.margins import column_totals
 from countflow.stats.types import Rows
 from countflow.threads import gene_chunks, in_parallel
 

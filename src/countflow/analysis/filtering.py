@@ -6,17 +6,18 @@ from countflow.analysis.types import Design, Options
 from countflow.arrays import CountArray, Floats, Mask
 from countflow.errors import InputError, listed
 from countflow.stats.filtering import filter_by_cpm, filter_by_expression, filter_by_total
+from countflow.stats.margins import of_samples
 
 
 def _check_libraries(values: CountArray, design: Design, library_sizes: Floats) -> None:
-    largest, samples = values.max(axis=0, initial=0), design.samples.index
+    largest, samples = of_samples(np.maximum, values), design.samples.index
     if not largest.all():
         raise InputError(
             f"There are no reads at all in {listed(samples[largest == 0])}. "
             "Check the counts, or leave such samples out with `exclude`."
         )
     if (too_small := library_sizes < largest).any():
-        first = too_small.argmax()
+        first = int(too_small.argmax())
         raise InputError(
             f"library_size: sample '{samples[first]}' is given a library of {library_sizes[first]:g}, "
             f"but one of its genes alone has {largest[first]:,.0f} reads. "

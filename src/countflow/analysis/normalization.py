@@ -10,7 +10,7 @@ from countflow.arrays import CountArray, Floats
 from countflow.counts import Counts
 from countflow.errors import InputError, did_you_mean, listed
 from countflow.stats import normalization as scaling
-from countflow.stats.filtering import column_totals
+from countflow.stats.margins import column_totals
 from countflow.stats.types import Normalization
 
 QUANTILES = {"upper-quartile": scaling.UPPER_QUARTILE, "median": 0.5}

@@ -11,7 +11,7 @@ from countflow.analysis.types import Design, Experiment, Options
 from countflow.arrays import CountArray, Floats, Integers, Mask
 from countflow.counts import Counts
 from countflow.errors import InputError
-from countflow.stats.filtering import column_totals
+from countflow.stats.margins import chosen_genes, column_totals, of_genes
 
 
 def _summed(values: CountArray, starts: Integers) -> CountArray:
@@ -47,10 +47,8 @@ def counts_for_design(counts: Counts, design: Design) -> Counts:
 
 
 def _genes(counts: Counts, chosen: Mask, notes: tuple[str, ...] = ()) -> Counts:
-    lengths = None if counts.effective_lengths is None else counts.effective_lengths[chosen]
-    return Counts(
-        counts.values.compress(chosen, axis=0), counts.genes[chosen], counts.samples, lengths, notes
-    )
+    lengths = None if counts.effective_lengths is None else chosen_genes(counts.effective_lengths, chosen)
+    return Counts(chosen_genes(counts.values, chosen), counts.genes[chosen], counts.samples, lengths, notes)
 
 
 def prepare(counts: Counts, design: Design, options: Options) -> Experiment:
@@ -66,10 +64,9 @@ def prepare(counts: Counts, design: Design, options: Options) -> Experiment:
 
     column = options["library_size"]
     given = None if column is None else design.samples[column].to_numpy(float)
-    passed = passes_filter(
-        counts.values, design, column_totals(counts.values) if given is None else given, options
-    )
-    tested = passed & counts.values.any(axis=1)
+    totals = column_totals(counts.values) if given is None else given
+    passed = passes_filter(counts.values, design, totals, options)
+    tested = passed & (of_genes(np.maximum, counts.values) > 0)
     if not tested.any():
         raise InputError(
             "No gene that passes the filter has a read in these samples. Choose a milder `filter`."

@@ -11,7 +11,7 @@ from countflow.analysis.methods import method_of
 from countflow.analysis.shrink import shrunken_fold_changes
 from countflow.analysis.tables import left_out_means, normalized_means
 from countflow.analysis.types import Contrast, ContrastResult, Fit, Model, Options
-from countflow.arrays import Floats, Mask
+from countflow.arrays import Floats, Integers, Mask
 from countflow.stats.types import GeneTests
 
 
@@ -24,9 +24,14 @@ class AdjustedTests:
     means: Floats  # genes x (all samples, then each group compared)
 
 
+def _zero_groups(means: Floats) -> Integers:
+    """For each gene, how many of the groups compared have no read."""
+    return np.equal(means.T[1:], 0, order="C").sum(axis=0)  # transposed, since numpy sums short rows slowly
+
+
 def _unread_in_groups(means: Floats, contrast: Contrast) -> Mask:
     """Genes without a read in any group compared: other groups make them testable, but nothing differs."""
-    return (means[:, 1:].sum(axis=1) == 0) & (len(contrast.groups) > 1)
+    return (_zero_groups(means) == len(contrast.groups)) & (len(contrast.groups) > 1)
 
 
 def run_tests(model: Model, fit: Fit, contrast: Contrast, options: Options) -> AdjustedTests:
@@ -55,7 +60,7 @@ def _reasons(tested: AdjustedTests) -> dict[str, Mask]:
         "outlier": missing & (tests.outlier_sample is not None and tests.outlier_sample >= 0),
         "not_converged": missing,
         "low_mean": tested.adjusted.low_mean,
-        "zero_group": (tested.means[:, 1:] == 0).any(axis=1),
+        "zero_group": _zero_groups(tested.means) > 0,
         "ok": np.ones(len(missing), bool),
     }
 
@@ -74,14 +79,9 @@ def _table(model: Model, contrast: Contrast, tested: AdjustedTests, shrunken: Fl
         "neglog10p": np.abs(tests.log_pvalue) / np.log(10),
     }
     # Tested genes come first in each joined column; this puts the input's order back.
-    order = (
-        np.where(
-            experiment.tested, np.cumsum(experiment.tested), len(shrunken) + np.cumsum(~experiment.tested)
-        )
-        - 1
-    )
+    order = np.argsort(np.argsort(~experiment.tested, kind="stable"), kind="stable")
     genes = pd.concat([experiment.counts.genes, experiment.left_out.genes]).take(order)
-    means = np.concatenate([tested.means, others])[order]
+    means = np.concatenate([tested.means, others]).take(order, axis=0)
     codes = np.concatenate([np.argmax(list(reasons.values()), axis=0), len(reasons) + (others[:, 0] == 0)])
     columns = {
         **({"symbol": genes["symbol"].array} if "symbol" in genes else {}),

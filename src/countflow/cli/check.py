@@ -11,7 +11,7 @@ from countflow.analysis.types import Contrast, Design
 from countflow.config import read_yaml
 from countflow.config.inspection import Inspection, inspect_config
 from countflow.errors import listed
-from countflow.stats.filtering import column_totals
+from countflow.stats.margins import column_totals
 from countflow.wording import counted, joined
 
 WIDTH = 110

@@ -16,11 +16,10 @@ from countflow.arrays import CountArray, Floats, Integers
 from countflow.stats.conditional_test import TwoGroups, log_doubled_tail
 from countflow.stats.dispersion_trend import parametric_coefficients
 from countflow.stats.likelihood_grid import local_average
-from countflow.stats.types import Dispersions, Exposure
+from countflow.stats.types import SMALLEST_DISPERSION, Dispersions, Exposure
 from countflow.threads import map_genes
 
 # DESeq's settings.
-SMALLEST_DISPERSION = 1e-8
 SMALLEST_CORRECTED, LARGEST_CORRECTED = 0.02, 10.0
 MOST_SAMPLES_CORRECTED = 15
 

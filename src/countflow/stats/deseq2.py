@@ -60,9 +60,8 @@ def fit_deseq2(
     if has_reads.any():
         genes = outliers.refitted[has_reads]
         cleaned = replace(glm.take(genes), counts=outliers.counts[has_reads])
-        for estimate, again in zip(
-            estimates, _finish(cleaned, gene_wise_dispersions(cleaned), prior), strict=True
-        ):
+        refitted = _finish(cleaned, gene_wise_dispersions(cleaned), prior)
+        for estimate, again in zip(estimates, refitted, strict=True):
             estimate[genes] = again
     replacements = Replacements(outliers.refitted, outliers.counts)
     return Deseq2Fit(
@@ -76,9 +75,8 @@ def _tested(
     """`test` turns log2 fold changes and their errors into statistics and log p-values."""
     if len(contrast) == 1:
         estimate = fit.coefficients @ contrast[0] / np.log(2)
-        error = np.sqrt(glm.covariance(fit.coefficients, fit.dispersions.final, contrast)[:, 0, 0]) / np.log(
-            2
-        )
+        variance = glm.covariance(fit.coefficients, fit.dispersions.final, contrast)[:, 0, 0]
+        error = np.sqrt(variance) / np.log(2)
     else:
         estimate, error = np.full((2, len(glm.counts)), np.nan)
     statistic, log_pvalue = test(estimate, error)

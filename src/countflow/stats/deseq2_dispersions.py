@@ -17,12 +17,12 @@ from countflow.kernels.jit import doubles
 from countflow.kernels.moments import moments
 from countflow.stats.dispersion_trend import Trend, fit_trend, local_quadratic
 from countflow.stats.glm import Glm
+from countflow.stats.types import SMALLEST_DISPERSION
 from countflow.threads import map_genes
 
 # All as in DESeq2.
 MIN_FITTED_MEAN = 0.5  # keeps all-zero groups finite
-MIN_DISPERSION = 1e-8
-INFORMATIVE = 100 * MIN_DISPERSION  # genes below it say nothing about the trend or the prior
+INFORMATIVE = 100 * SMALLEST_DISPERSION  # genes below it say nothing about the trend or the prior
 MIN_PRIOR_VARIANCE = 0.25
 OUTLIER_DEVIATIONS = 2  # a gene this far above the trend keeps its own dispersion
 NEGLIGIBLE_GAIN = 1e-6  # of the likelihood's size: a gene that gains less keeps its moment estimate
@@ -56,7 +56,7 @@ class DispersionPrior:
 
 
 def _bounds(glm: Glm) -> tuple[float, float]:
-    return MIN_DISPERSION, max(10.0, len(glm.design))
+    return SMALLEST_DISPERSION, max(10.0, len(glm.design))
 
 
 def _moment_estimates(glm: Glm) -> tuple[Floats, Floats, Floats]:
@@ -64,10 +64,8 @@ def _moment_estimates(glm: Glm) -> tuple[Floats, Floats, Floats]:
 
     def work(rows: slice) -> tuple[Floats, Floats]:
         normalized = doubles(glm.counts[rows] / glm.exposure.of(rows))
-        coefficients, summaries = (
-            np.empty((len(normalized), glm.design.shape[1])),
-            np.empty((len(normalized), 3)),
-        )
+        coefficients = np.empty((len(normalized), glm.design.shape[1]))
+        summaries = np.empty((len(normalized), 3))
         moments(glm.layout, normalized, coefficients, summaries)
         return coefficients, summaries
 
@@ -91,7 +89,7 @@ def _where_r_ends(glm: Glm, coefficients: Floats, rough: Floats) -> Floats:
     stalls = (steepness > STALLING_SLOPES[0]) & (steepness < STALLING_SLOPES[1])
     reach = STALLED_REACH * (steepness - STALLING_SLOPES[0] ** 2 / steepness.clip(STALLING_SLOPES[0]))
     reached = np.where(stalls, rough * np.exp(np.clip(distance, -reach, reach)), peaks.dispersion)
-    return np.where((rough <= MIN_DISPERSION) | negligible, rough, reached)
+    return np.where((rough <= SMALLEST_DISPERSION) | negligible, rough, reached)
 
 
 def gene_wise_dispersions(glm: Glm) -> GeneWise:
@@ -107,7 +105,7 @@ def gene_wise_dispersions(glm: Glm) -> GeneWise:
 def dispersion_trend(gene_wise: GeneWise, kind: str) -> Trend:
     informative = gene_wise.dispersion > INFORMATIVE
     if not informative.any():  # no gene varies more than Poisson
-        return Trend("mean", MIN_DISPERSION)
+        return Trend("mean", SMALLEST_DISPERSION)
     return fit_trend(gene_wise.base_mean[informative], gene_wise.dispersion[informative], kind)
 
 
@@ -143,9 +141,8 @@ def _variance_from_histogram(residuals: Floats, df: int) -> float:
     rates, draws = np.linspace(0, 5, 101) ** 2, np.arange(80)
     chances = np.exp(special.xlogy(draws, rates[:, None]) - rates[:, None] - special.gammaln(draws + 1))
     bias = chances @ np.log(draws + padding) - np.log(rates + padding)  # of the log of a Poisson count
-    mean_log = np.log(expected + padding) + np.interp(expected, rates, bias) * rates[-1] / expected.clip(
-        rates[-1]
-    )
+    fading = rates[-1] / expected.clip(rates[-1])  # beyond the table, the bias falls as 1 / rate
+    mean_log = np.log(expected + padding) + np.interp(expected, rates, bias) * fading
     divergence = -mean_log @ observed
     return _smoothed_minimum(TRIED_VARIANCES, divergence)
 

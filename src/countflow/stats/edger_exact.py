@@ -59,13 +59,9 @@ class _Equalized:
         self.sizes = glm.design.sum(axis=0)
 
         def work(rows: slice) -> Floats:
-            given = (
-                glm.counts[rows],
-                glm.exposure.of(rows),
-                rates[rows][:, groups],
-                per_gene(dispersion, rows),
-            )
-            return np.maximum(_pseudo_counts(*given), 0, out=self.counts[rows]) @ glm.design
+            exposures, own_rates = glm.exposure.of(rows), rates[rows][:, groups]
+            moved = _pseudo_counts(glm.counts[rows], exposures, own_rates, per_gene(dispersion, rows))
+            return np.maximum(moved, 0, out=self.counts[rows]) @ glm.design
 
         self.totals = map_genes(work, glm.counts.shape)
 
@@ -80,11 +76,8 @@ class _Equalized:
             log_gamma_sums(self.totals[rows], by_group, of_totals)
             return of_counts - of_totals
 
-        return (
-            map_genes(work, self.counts.shape)
-            + gammaln(by_group).sum(axis=1)
-            - gammaln(by_sample).sum(axis=1)
-        )
+        without_counts = gammaln(by_group).sum(axis=1) - gammaln(by_sample).sum(axis=1)
+        return map_genes(work, self.counts.shape) + without_counts
 
 
 def _likeliest_common(equalized: _Equalized) -> float:
@@ -131,11 +124,8 @@ def _log_doubled_beta_tail(totals: Floats, shapes: Floats) -> Floats:
 
 def exact_log_pvalues(groups: TwoGroups, rows: slice) -> Floats:
     """For one chunk of genes."""
-    counts, exposure, dispersions = (
-        groups.counts[rows],
-        groups.exposure.take(rows),
-        doubles(groups.dispersions[rows]),
-    )
+    counts, exposure = groups.counts[rows], groups.exposure.take(rows)
+    dispersions = doubles(groups.dispersions[rows])
     rates = np.exp(one_group(counts, exposure).fit(dispersions).coefficients)
     totals = groups.totals(_pseudo_counts(counts, exposure.of(slice(None)), rates, dispersions))
     whole = np.round(totals)  # a group of zeros can come out negative, which the other then makes up for

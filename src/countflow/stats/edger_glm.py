@@ -119,12 +119,10 @@ def _threshold_test(
 ) -> tuple[Floats, Floats, Mask]:
     """The unsigned statistic, the log p-value, and whether both null fits converged."""
     shift = glm.design @ contrast[0] * (threshold * np.log(2) / (contrast[0] @ contrast[0]))
-    nulls = [
-        replace(
-            glm, exposure=replace(glm.exposure, samples=glm.exposure.samples * np.exp(sign * shift))
-        ).fit_null(contrast, fit.dispersion)
-        for sign in (-1, 1)
-    ]
+    exposures = (
+        replace(glm.exposure, samples=glm.exposure.samples * np.exp(sign * shift)) for sign in (-1, 1)
+    )
+    nulls = [replace(glm, exposure=exposure).fit_null(contrast, fit.dispersion) for exposure in exposures]
     first, second = (np.sqrt(_deviance_gain(fit, null)) for null in nulls)
     roots = np.array([np.minimum(first, second), np.maximum(first, second)])
     scores = roots if fit.quasi is None else -special.ndtri_exp(log_t_tail(roots, fit.quasi.df))

@@ -7,6 +7,7 @@ a gene needs about ten reads in as many samples as the design's smallest group h
 import numpy as np
 
 from countflow.arrays import CountArray, Floats, Mask
+from countflow.stats.margins import of_genes
 from countflow.threads import map_genes
 
 # filterByExpr's defaults.
@@ -18,12 +19,8 @@ SHARE_OF_LARGE_GROUP = 0.7
 ROUNDING = 1e-11  # keeps a value that is exactly at a bound from falling on either side by chance
 
 
-def column_totals(counts: CountArray) -> Floats:
-    return counts.sum(axis=0, dtype=np.result_type(counts, np.int64)).astype(np.float64)
-
-
 def filter_by_total(counts: CountArray, least: float) -> Mask:
-    return counts.sum(axis=1, dtype=np.result_type(counts, np.int64)) >= least - ROUNDING
+    return of_genes(np.add, counts) >= least - ROUNDING
 
 
 def filter_by_cpm(counts: CountArray, library_sizes: Floats, least_cpm: float, least_samples: float) -> Mask:

@@ -123,4 +123,9 @@ def weighted_lowess(x: Floats, y: Floats, weights: Floats, *, span: float) -> Fl
     ends = ends[ends <= len(x)]
     targets = _targets(ascending, _even_spacing(ascending), beyond=True)
     radii = _radii(ascending[targets], ascending[: len(ends)], ascending[ends - 1])
-    return _Smoother(ascending, targets, radii, WEIGHTED_LEAST_VARIANCE).smooth(y, weights).at(x)
+    fitted = np.empty(len(x))
+    # Interpolation is ten times as fast along ascending points.
+    fitted[order] = (
+        _Smoother(ascending, targets, radii, WEIGHTED_LEAST_VARIANCE).smooth(y, weights).at(ascending)
+    )
+    return fitted

@@ -53,12 +53,9 @@ def variance_stabilized(glm: Glm) -> Callable[[slice], Floats]:
     """The transformed values of a chunk of genes. The trend is fitted under the GLM's design."""
     means = glm.mean_normalized()
     expressed = np.flatnonzero(means > TREND_MIN_MEAN)
-    chosen = _evenly_by_mean(
-        means, expressed if len(expressed) >= TREND_GENES else np.arange(len(means)), TREND_GENES
-    )
-    stabilize = _stabilizer(
-        dispersion_trend(gene_wise_dispersions(glm.take(chosen)), "parametric"), glm, means
-    )
+    candidates = expressed if len(expressed) >= TREND_GENES else np.arange(len(means))
+    gene_wise = gene_wise_dispersions(glm.take(_evenly_by_mean(means, candidates, TREND_GENES)))
+    stabilize = _stabilizer(dispersion_trend(gene_wise, "parametric"), glm, means)
     return lambda rows: stabilize(glm.counts[rows] / glm.exposure.of(rows))
 
 

@@ -8,6 +8,8 @@ from countflow.arrays import CountArray, Floats, Integers, Mask
 
 Rows = slice | Integers | Mask
 
+SMALLEST_DISPERSION = 1e-8  # DESeq's and DESeq2's floor, for genes that vary no more than Poisson counts
+
 
 @dataclass(frozen=True)
 class Exposure:

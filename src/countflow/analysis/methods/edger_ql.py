@@ -9,9 +9,7 @@ from countflow.analysis.types import Contrast, Model, Options
 from countflow.arrays import Floats
 from countflow.stats.edger_glm import deviance_test
 from countflow.stats.edger_ql import QuasiLikelihoodFit, fit_quasi_likelihood
-from countflow.stats.types import Dispersions, GeneTests
-
-SMALLEST_DISPERSION = 1e-8  # for a gene that varies less than Poisson
+from countflow.stats.types import SMALLEST_DISPERSION, Dispersions, GeneTests
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,11 @@ from countflow.stats.duplicate_correlation import is_estimable
 from countflow.stats.empirical_bayes import SqueezedVariances, squeeze_variances
 from countflow.stats.linear_model import LinearModel
 from countflow.stats.moderated_tests import explained_squares, moderated_f, moderated_t, total_df
-from countflow.stats.types import Dispersions, GeneTests
+from countflow.stats.types import SMALLEST_DISPERSION, Dispersions, GeneTests
 from countflow.stats.voom import Voom, voom, voom_in_blocks
 from countflow.threads import map_genes
 
 LEAST_DF_FOR_BLOCKS = 3  # limma's: two variance components, and something left to judge them by
-SMALLEST_DISPERSION = 1e-8  # for genes that vary less than Poisson counts
 NO_VARIANCE = 1e-12  # a residual mean square that is only rounding error
 
 
