@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reference import experiment, shared
+from scipy import stats
 from set_cases import fitted, index_of, loaded
 
 from countflow import store
@@ -172,6 +173,17 @@ def test_gage_pairs_samples_by_a_column(simulated):
     assert found["pvalue"][0] < unpaired["pvalue"][0] < 1e-4
     with pytest.raises(InputError, match="'condition' is not one"):
         simulated.enriched(SETS, methods=[{"method": "gage", "compare": "paired", "pairs": "condition"}])
+
+
+def test_camera_and_fry_allow_for_estimated_factors_as_the_gene_test_does():
+    corrected = fit_simulated(correction={"method": "ruvr", "k": 1})
+
+    def pvalues(scale_df):
+        model = replace(corrected.model, unwanted=replace(corrected.model.unwanted, scale_df=scale_df))
+        table = replace(corrected, model=model).enriched(SETS, methods=["camera", "fry"]).table
+        return table.set_index(["method", "set"])["pvalue"].sort_index()
+
+    np.testing.assert_allclose(pvalues(20), 2 * stats.t.sf(stats.norm.isf(pvalues(None) / 2), 20))
 
 
 def test_goseq_is_left_out_if_no_tested_gene_has_a_length():

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from countflow.analysis.correction import allow_for_factors
 from countflow.analysis.methods.voom import precision_model
 from countflow.analysis.subsets import only_genes
 from countflow.arrays import Floats, Mask
@@ -31,9 +32,8 @@ def _fit_voom(evidence: Evidence) -> _VoomFit:
     model, background = evidence.model, evidence.model.experiment.tested.copy()
     if model.matrix.shape[0] <= model.matrix.shape[1]:
         raise NotApplicable("it needs replicates")
-    if (
-        evidence.options["filter"]["method"] != "auto"
-    ):  # voom's trend breaks down on genes with next to no reads
+    # voom's trend breaks down on genes with next to no reads.
+    if evidence.options["filter"]["method"] != "auto":
         kept = filter_by_expression(
             model.counts, model.experiment.design.matrix, model.experiment.library_sizes
         )
@@ -56,9 +56,8 @@ def _signs(statistic: Floats) -> Any:
 
 def _scored(method: str, evidence: Evidence, eligible: Eligible, tests: SetTests) -> Scored:
     signs = _signs(tests.statistic)
-    return Scored(
-        method, eligible, signs, tests.statistic, tests.log_pvalue, evidence.moving(eligible, signs)
-    )
+    log_pvalue = allow_for_factors(tests.log_pvalue, evidence.model.unwanted)
+    return Scored(method, eligible, signs, tests.statistic, log_pvalue, evidence.moving(eligible, signs))
 
 
 def run_camera(evidence: Evidence, method: Mapping[str, Any]) -> Iterator[Scored]:
@@ -73,15 +72,15 @@ def run_fry(evidence: Evidence, method: Mapping[str, Any]) -> Iterator[Scored]:
     from countflow.stats.fry import fry, gene_scales
 
     fit = _fit_voom(evidence)
-    by_name = np.argsort(
-        evidence.model.experiment.counts.samples
-    )  # so that the sheet's order is of no account
+    # So that the sheet's order is of no account.
+    by_name = np.argsort(evidence.model.experiment.counts.samples)
     scales = gene_scales(fit.effects, fit.model.whiten(fit.model.design.T).T, by_name)
     for eligible in evidence.each_eligible(fit.background):
         yield _scored("fry", evidence, eligible, fry(eligible.sets, fit.effects, scales))
 
 
 def run_gsea(evidence: Evidence, method: Mapping[str, Any]) -> Iterator[Scored]:
+    """Takes no allowance for estimated factors: a scale common to all genes changes none of its p-values."""
     from countflow.stats.gsea import gsea
 
     statistics = evidence.column("stat")
