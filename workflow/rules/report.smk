@@ -41,6 +41,7 @@ rule contrast_figures:
         listing=CONTRAST_FIGURES,
     log:
         LOGS / CONTRAST / "contrast_figures.log",
+    priority: 1
     conda:
         "../../envs/contrast_figures.yaml"
     threads: 1

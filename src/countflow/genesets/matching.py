@@ -45,7 +45,7 @@ def _bare(names: pd.DataFrame) -> pd.DataFrame:
 
 def _among(names: pd.Series | pd.Index, known: pd.Series | pd.Index) -> Mask:
     """pandas' own `isin` converts text value by value."""
-    return pc.is_in(pa.array(names), pa.chunked_array([pa.array(known)]).combine_chunks()).to_numpy(False)
+    return pc.is_in(pa.array(names), pa.array(known)).to_numpy(False)
 
 
 class GeneMatcher:
