@@ -14,3 +14,4 @@ class Counts:
     samples: tuple[str, ...]
     effective_lengths: Floats | None = None  # genes x samples, from transcript-level input
     notes: tuple[str, ...] = ()  # sentences for the report: what was matched, left out or inferred
+    source: str = "the counts"  # for messages: the file that they came from

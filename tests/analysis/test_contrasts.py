@@ -10,7 +10,6 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from countflow.analysis.contrast_specs import expand_contrasts
 from countflow.analysis.contrasts import build_contrast, resolve_contrasts
 from countflow.analysis.design import build_design
 from countflow.config import resolve_analysis
@@ -274,7 +273,9 @@ def test_specifications_are_json_and_build_the_same_contrasts():
     )
     options = resolve_analysis({"design": "~ strain * minute", "contrasts": yaml.safe_load(contrasts)})
     design = build_design(FACTORIAL, options)
-    specs = json.loads(json.dumps(expand_contrasts(design, options)))
+    specs = json.loads(
+        json.dumps({name: each.spec for name, each in resolve_contrasts(design, options).items()})
+    )
     assert len(specs) == 7
     for name, contrast in resolve_contrasts(design, options).items():
         np.testing.assert_array_equal(build_contrast(design, name, specs[name]).matrix, contrast.matrix)

@@ -4,8 +4,9 @@ import pytest
 from reference import experiment, r_table
 
 from countflow.analysis.design import build_design
-from countflow.analysis.filtering import passes_filter
+from countflow.analysis.filtering import check_libraries, passes_filter
 from countflow.config import resolve_analysis
+from countflow.counts import Counts
 from countflow.errors import InputError
 from countflow.stats.margins import column_totals
 
@@ -57,5 +58,12 @@ def test_a_filter_that_leaves_nothing_says_so():
 
 
 def test_library_sizes_in_millions_are_refused():
+    counts = Counts(np.full((3, 2), 500), pd.DataFrame(index=list("abc")), ("s0", "s1"))
     with pytest.raises(InputError, match=r"'s0' is given a library of 21\.5"):
-        passing(np.full((3, 4), 500), groups("aabb"), "~ group", "auto", [21.5, 30, 25, 19])
+        check_libraries(counts, np.array([21.5, 30]))
+
+
+def test_an_empty_library_is_named_with_its_file():
+    counts = Counts(np.array([[5, 0]]), pd.DataFrame(index=["a"]), ("s0", "s1"), source="counts.tsv")
+    with pytest.raises(InputError, match=r"counts\.tsv: there are no reads at all in 's1'"):
+        check_libraries(counts, column_totals(counts.values))

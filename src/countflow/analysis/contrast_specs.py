@@ -27,16 +27,8 @@ MAX_CONTRASTS = 2_500  # from one entry of the config; all pairs of 70 levels
 LONGEST_LEVEL_IN_NAME = 40
 
 
-def expand_contrasts(design: Design, options: Options) -> dict[str, Spec]:
-    """The specification of each contrast of an analysis, by its final name."""
-    problems = Problems()
-    specs = gather_specs(design, options, problems)
-    problems.raise_if_any()
-    return specs
-
-
 def gather_specs(design: Design, options: Options, problems: Problems) -> dict[str, Spec]:
-    """As `expand_contrasts`, but what is wrong goes to `problems`, and the rest is returned."""
+    """Each contrast's specification, by its final name. What is wrong goes to `problems`."""
     written, specs, taken = options["contrasts"] or {}, {}, set()
     for name, contrast in written.items():
         with problems.collecting(f"contrast '{name}'"):
@@ -74,9 +66,8 @@ def _without_empty(design: Design, name: str, specs: dict[str, Spec]) -> dict[st
     if not kept or len(kept) == len(specs):
         return specs
     first = next(iter(kept))
-    return kept | {
-        first: kept[first] | {"skipped": [name + suffix for suffix in specs if suffix not in kept]}
-    }
+    skipped = [name + suffix for suffix in specs if suffix not in kept]
+    return kept | {first: kept[first] | {"skipped": skipped}}
 
 
 def _part(design: Design, part: Any, written: Mapping[str, Any], depth: int) -> Spec:
@@ -107,10 +98,9 @@ def _effects(design: Design, contrast: Mapping[str, Any]) -> tuple[str, dict[str
     if contrast["slope"]:
         column = _sloped_column(design, contrast["slope"])
         return column, {"": {"slope": column}}
-    written_column, *values = contrast["compare"] or [contrast["each"]]
-    column = written_column
+    column, *values = contrast["compare"] or [contrast["each"]]
     if not isinstance(column, str):
-        column = match_level(written_column, design.columns, "a column of the design")
+        column = match_level(column, design.columns, "a column of the design")
     levels = levels_of(design, column)
     if not levels and not (values and is_curved(design, column)):
         raise InputError(
@@ -172,12 +162,10 @@ def _file_names(levels: Iterable[str]) -> dict[str, str]:
     """A safe name for each level. Those that would be alike get a checksum of their true spelling."""
     safe = {level: re.sub(r"[^A-Za-z0-9_.-]", "_", level)[:LONGEST_LEVEL_IN_NAME] for level in levels}
     uses = Counter(name.casefold() for name in safe.values())
-    return {
-        level: name
-        if uses[name.casefold()] == 1
-        else f"{name}-{hashlib.sha256(level.encode()).hexdigest()[:6]}"
-        for level, name in safe.items()
-    }
+    for level, name in safe.items():
+        if uses[name.casefold()] > 1:
+            safe[level] = f"{name}-{hashlib.sha256(level.encode()).hexdigest()[:6]}"
+    return safe
 
 
 def _value(design: Design, column: str, value: Any) -> str | float:

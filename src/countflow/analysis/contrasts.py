@@ -58,7 +58,7 @@ def gather_contrasts(design: Design, options: Options, problems: Problems) -> di
 
 
 def build_contrast(design: Design, name: str, spec: Spec) -> Contrast:
-    """One contrast, from a specification that `expand_contrasts` made."""
+    """One contrast, from a specification that `gather_specs` made."""
     threshold = spec["lfc_threshold"]
     if "drop" in spec:
         matrix, sentence, columns, groups = dropped_terms(design, spec["drop"])
@@ -86,9 +86,8 @@ def _check_nesting(design: Design, spec: Spec) -> None:
         return  # the subjects' own means cancel
     for part in parts:
         _check_nesting(design, part)
-    if (compared := spec.get("compare") or spec.get("rest")) and (
-        why := nested_subjects(design, compared[0])
-    ):
+    compared = spec.get("compare") or spec.get("rest")
+    if compared and (why := nested_subjects(design, compared[0])):
         raise InputError(why)
 
 
@@ -114,7 +113,7 @@ def _effect(design: Design, spec: Spec, in_difference: bool = False) -> _Effect:
     if "weights" in spec:
         return _weighted(design, spec["weights"])
     if "difference" in spec:
-        first, second = (_effect(design, part, True) for part in spec["difference"])
+        first, second = (_effect(design, part, in_difference=True) for part in spec["difference"])
         strata = [part.get("at", {}) for part in spec["difference"]]
         varied = [
             column for column in strata[0] | strata[1] if strata[0].get(column) != strata[1].get(column)
@@ -182,9 +181,8 @@ def _where(design: Design, column: str, at: Spec) -> str:
     places = []
     for other in interacting(design, column):
         if other in at:
-            places.append(
-                f"where {other} is {at[other] if isinstance(at[other], str) else f'{at[other]:.12g}'}"
-            )
+            value = at[other] if isinstance(at[other], str) else f"{at[other]:.12g}"
+            places.append(f"where {other} is {value}")
         elif levels := levels_of(design, other):
             places += [f"averaged over the {len(levels)} levels of {other}"] * (len(levels) > 1)
         else:
@@ -221,7 +219,7 @@ def _weighted(design: Design, weights: dict[str, float]) -> _Effect:
             raise InputError(why_not_estimable(design, columns, {}))
         row = left[:, :rank] @ (along / singular[:rank]) @ coding.matrix(values, rows)
     if levels := _two_levels(design, columns, row):
-        return _comparison(design, columns[0], levels, {}, "", False)
+        return _comparison(design, columns[0], levels, {}, where="", in_difference=False)
     total = " ".join(f"{weight:+g} x {name}" for name, weight in weights.items() if weight)
     return _Effect(row, f"the sum of coefficients {total}", "that this sum is above zero", columns)
 

@@ -34,12 +34,8 @@ class Estimator:
         most: int,
     ) -> None:
         """`replicates` holds the groups' indicators, for RUVs. `most` is the largest k to be asked for."""
-        self.experiment, self.normalization, self.replicates, self.most = (
-            experiment,
-            normalization,
-            replicates,
-            most,
-        )
+        self.experiment, self.normalization = experiment, normalization
+        self.replicates, self.most = replicates, most
         self.method: str = correction["method"]
         self.wanted = correction["controls"]
         self.design = orthonormal_basis(experiment.design.matrix)
@@ -81,9 +77,8 @@ class Estimator:
 
         def fill(rows: slice) -> None:
             genes = tested[rows]
-            np.log1p(
-                self.normalization.normalized(counts, genes) if normalized else counts[genes], out=logs[rows]
-            )
+            values = self.normalization.normalized(counts, genes) if normalized else counts[genes]
+            np.log1p(values, out=logs[rows])
 
         in_parallel(fill, gene_chunks((len(tested), counts.shape[1])))
         logs[len(tested) :] = np.log1p(spare / self.normalization.size_factors if normalized else spare)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from countflow.analysis.controls import control_mask
-from countflow.analysis.corrected import correct, corrected_matrix, known_batches, removal
+from countflow.analysis.corrected import correct, known_batches, removal
 from countflow.analysis.correction import estimate_for_each, most_factors
 from countflow.analysis.design_columns import levels_of
 from countflow.analysis.factor_relations import associations, contrast_basis, overlap_warnings
@@ -27,8 +27,6 @@ from countflow.arrays import Floats, Integers
 from countflow.stats.ordination import Components, principal_components
 from countflow.stats.selection import evenly_spaced
 from countflow.threads import in_parallel, map_genes
-
-__all__ = ["CorrectionReview", "SampleView", "corrected_matrix", "review_correction"]
 
 SWEPT = range(5)
 PLOTTED_GENES = 500  # the most variable, as in DESeq2's plotPCA

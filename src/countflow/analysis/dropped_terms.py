@@ -70,9 +70,8 @@ def _groups(design: Design, columns: tuple[str, ...]) -> dict[str, Mask]:
     cells = factors.drop_duplicates().sort_values(list(columns), ascending=False)
     if len(cells) > MOST_GROUPS:
         return {}
-    return {
-        cell[0] + "".join(f", {c}={level}" for c, level in zip(columns[1:], cell[1:], strict=True)): (
-            factors.to_numpy() == cell
-        ).all(axis=1)
-        for cell in cells.to_numpy()
-    }
+
+    def label(first: str, *others: str) -> str:
+        return first + "".join(f", {name}={level}" for name, level in zip(columns[1:], others, strict=True))
+
+    return {label(*cell): (factors.to_numpy() == cell).all(axis=1) for cell in cells.to_numpy()}

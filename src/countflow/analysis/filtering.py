@@ -1,19 +1,22 @@
 """The `filter` step: which genes an analysis tests."""
 
 import numpy as np
+import pandas as pd
 
 from countflow.analysis.types import Design, Options
 from countflow.arrays import CountArray, Floats, Mask
+from countflow.counts import Counts
 from countflow.errors import InputError, listed
 from countflow.stats.filtering import filter_by_cpm, filter_by_expression, filter_by_total
 from countflow.stats.margins import of_samples
 
 
-def _check_libraries(values: CountArray, design: Design, library_sizes: Floats) -> None:
-    largest, samples = of_samples(np.maximum, values), design.samples.index
+def check_libraries(counts: Counts, library_sizes: Floats) -> None:
+    """Refuse an empty library, and a stated size that cannot be true."""
+    largest, samples = of_samples(np.maximum, counts.values), pd.Index(counts.samples)
     if not largest.all():
         raise InputError(
-            f"There are no reads at all in {listed(samples[largest == 0])}. "
+            f"{counts.source}: there are no reads at all in {listed(samples[largest == 0])}. "
             "Check the counts, or leave such samples out with `exclude`."
         )
     if (too_small := library_sizes < largest).any():
@@ -27,7 +30,6 @@ def _check_libraries(values: CountArray, design: Design, library_sizes: Floats) 
 
 def passes_filter(values: CountArray, design: Design, library_sizes: Floats, options: Options) -> Mask:
     """values: genes x the design's samples. The library sizes are the user's, or the totals of all genes."""
-    _check_libraries(values, design, library_sizes)
     rule = options["filter"]
     match rule["method"]:
         case "auto":

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from countflow.analysis.filtering import passes_filter
+from countflow.analysis.filtering import check_libraries, passes_filter
 from countflow.analysis.methods import NEED_WHOLE_COUNTS
 from countflow.analysis.types import Design, Experiment, Options
 from countflow.arrays import CountArray, Floats, Integers, Mask
@@ -65,6 +65,7 @@ def prepare(counts: Counts, design: Design, options: Options) -> Experiment:
     column = options["library_size"]
     given = None if column is None else design.samples[column].to_numpy(float)
     totals = column_totals(counts.values) if given is None else given
+    check_libraries(counts, totals)
     passed = passes_filter(counts.values, design, totals, options)
     tested = passed & (of_genes(np.maximum, counts.values) > 0)
     if not tested.any():
