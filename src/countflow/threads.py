@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CELLS_PER_CHUNK = 1 << 16  # half a megabyte of doubles
+CELLS_PER_CHUNK = 1 << 17  # a megabyte of doubles
 GENES_PER_STEP = 64  # chunks are multiples of this, so that only the last leaves SIMD lanes empty
 
 # The threads that work beside the caller's, and their number.

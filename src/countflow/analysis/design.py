@@ -144,10 +144,14 @@ def _typed(
 
 
 def _factor(cells: pd.Series) -> pd.Series:
+    """With the levels that occur, and no others."""
     values = cells.tolist()
-    position = {level: i for i, level in enumerate(sorted_levels(values))}
-    codes = [position[value] for value in values]
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(position)), cells.index)
+    levels = sorted_levels(values)
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.categories.tolist() == levels:
+        return cells
+    position = {level: i for i, level in enumerate(levels)}
+    codes = np.array([position[value] for value in values], int)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels), validate=False), cells.index)
 
 
 def _spelling_problems(

@@ -5,21 +5,20 @@ import numpy as np
 from countflow.analysis.types import Contrast, Design
 from countflow.arrays import Integers, Mask
 from countflow.errors import InputError
+from countflow.stats.selection import distinct_rows
 
 _REMEDY = "Use `method: edger-ql`, `edger-lrt`, `deseq2` or `voom`."
 
 
 def groups_of(design: Design, method: str) -> Integers:
     """Each sample's group, numbered from zero."""
-    # Each row as one opaque value: many times quicker than np.unique along an axis. Adding 0 mends a -0.
-    rows = np.add(design.matrix, 0.0, order="C")
-    distinct, groups = np.unique(rows.view(f"V{rows[0].nbytes}"), return_inverse=True)
+    distinct, groups = distinct_rows(design.matrix)
     if len(distinct) > design.matrix.shape[1]:
         raise InputError(
             f"`{method}` compares plain groups, so it cannot fit '{design.formula}', which adjusts for a "
             f"batch, a pairing or a covariate. {_REMEDY}"
         )
-    return groups.ravel()
+    return groups
 
 
 def compared_groups(design: Design, contrast: Contrast, method: str) -> tuple[Mask, Mask]:

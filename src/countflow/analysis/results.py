@@ -1,9 +1,11 @@
 """One contrast, from a fitted analysis to the table of genes.tsv. The same for every method."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from countflow.analysis.adjust import Adjusted, adjust_pvalues
 from countflow.analysis.correction import allow_for_factors
@@ -68,7 +70,6 @@ def _reasons(tested: AdjustedTests) -> dict[str, Mask]:
 def _table(model: Model, contrast: Contrast, tested: AdjustedTests, shrunken: Floats) -> pd.DataFrame:
     experiment, tests, reasons = model.experiment, tested.tests, _reasons(tested)
     others = left_out_means(model, list(contrast.groups.values()))
-    blank = np.full(len(others), np.nan)
     values = {
         "log2FoldChange": tests.log2_fold_change,
         "lfcSE": tests.standard_error,
@@ -78,19 +79,29 @@ def _table(model: Model, contrast: Contrast, tested: AdjustedTests, shrunken: Fl
         "log2FoldChangeShrunk": shrunken,
         "neglog10p": np.abs(tests.log_pvalue) / np.log(10),
     }
-    # Tested genes come first in each joined column; this puts the input's order back.
-    order = np.argsort(np.argsort(~experiment.tested, kind="stable"), kind="stable")
-    genes = pd.concat([experiment.counts.genes, experiment.left_out.genes]).take(order)
-    means = np.concatenate([tested.means, others]).take(order, axis=0)
-    codes = np.concatenate([np.argmax(list(reasons.values()), axis=0), len(reasons) + (others[:, 0] == 0)])
+    places = np.flatnonzero(experiment.tested), np.flatnonzero(~experiment.tested)
+
+    def in_input_order(of_tested: NDArray[Any], of_others: NDArray[Any] | float = np.nan) -> NDArray[Any]:
+        column = np.empty(len(experiment.tested), of_tested.dtype)
+        column[places[0]], column[places[1]] = of_tested, of_others
+        return column
+
+    genes = experiment.counts.genes
+    if len(others):
+        order = in_input_order(np.arange(len(genes)), len(genes) + np.arange(len(others)))
+        genes = pd.concat([genes, experiment.left_out.genes]).take(order)
+    base_mean, *group_means = map(in_input_order, tested.means.T, others.T)
+    codes = in_input_order(
+        np.select([*reasons.values()], range(len(reasons))), len(reasons) + (others[:, 0] == 0)
+    )
     columns = {
-        **({"symbol": genes["symbol"].array} if "symbol" in genes else {}),
-        "baseMean": means[:, 0],
-        **{name: np.concatenate([column, blank])[order] for name, column in values.items()},
-        "status": pd.Series([*reasons, "filtered", "all_zero"]).array.take(codes[order]),
-        **{f"mean_{label}": column for label, column in zip(contrast.groups, means.T[1:], strict=True)},
+        **({"symbol": genes["symbol"].array.copy()} if "symbol" in genes else {}),
+        "baseMean": base_mean,
+        **{name: in_input_order(column) for name, column in values.items()},
+        "status": pd.array([*reasons, "filtered", "all_zero"], "str").take(codes),
+        **{f"mean_{label}": column for label, column in zip(contrast.groups, group_means, strict=True)},
     }
-    return pd.DataFrame(columns, index=genes.index)
+    return pd.DataFrame(columns, index=genes.index.copy(), copy=False)
 
 
 def evaluate_contrast(model: Model, fit: Fit, contrast: Contrast, options: Options) -> ContrastResult:

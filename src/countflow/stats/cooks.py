@@ -10,6 +10,7 @@ from scipy import special
 
 from countflow.arrays import CountArray, Floats, Integers, Mask
 from countflow.stats.glm import Glm
+from countflow.stats.selection import distinct_rows
 from countflow.threads import map_genes
 
 # All as in DESeq2.
@@ -50,7 +51,8 @@ def _robust_dispersion(normalized: Floats, cells_by_size: list[Integers]) -> Flo
 
 def find_outliers(glm: Glm, coefficients: Floats, dispersions: Floats) -> Outliers:
     samples, size = glm.design.shape
-    _, cell, sizes = np.unique(glm.design, axis=0, return_inverse=True, return_counts=True)
+    cell = distinct_rows(glm.design)[1]
+    sizes = np.bincount(cell)
     judged, replaceable = sizes[cell] >= REPLICATES_TO_JUDGE, sizes[cell] >= REPLICATES_TO_REPLACE
     if not judged.any():
         return Outliers(np.full(len(glm.counts), -1), np.empty(0, int), glm.counts[:0])

@@ -17,6 +17,7 @@ from countflow.kernels.jit import doubles
 from countflow.kernels.moments import moments
 from countflow.stats.dispersion_trend import Trend, fit_trend, local_quadratic
 from countflow.stats.glm import Glm
+from countflow.stats.selection import distinct_rows, quantile
 from countflow.stats.types import SMALLEST_DISPERSION
 from countflow.threads import map_genes
 
@@ -94,7 +95,7 @@ def _where_r_ends(glm: Glm, coefficients: Floats, rough: Floats) -> Floats:
 
 def gene_wise_dispersions(glm: Glm) -> GeneWise:
     base_mean, rough, least_squares = _moment_estimates(glm)
-    cells = np.unique(glm.design, axis=0)
+    cells = distinct_rows(glm.design)[0]
     if len(cells) == glm.design.shape[1]:  # plain groups: DESeq2 takes each group's mean normalised count
         coefficients = np.log(np.maximum(least_squares @ cells.T, 1e-4)) @ np.linalg.inv(cells).T
     else:
@@ -153,7 +154,7 @@ def dispersion_prior(gene_wise: GeneWise, kind: str, residual_df: int) -> Disper
     if not informative.any():
         return DispersionPrior(trend, 0.0, MIN_PRIOR_VARIANCE)
     residuals = np.log(gene_wise.dispersion[informative] / trend.at(gene_wise.base_mean[informative]))
-    spread = float(MAD_TO_SD * np.median(np.abs(residuals - np.median(residuals)))) ** 2
+    spread = (MAD_TO_SD * quantile(np.abs(residuals - quantile(residuals, 0.5)), 0.5)) ** 2
     if residual_df <= SIMULATED_PRIOR_DF:
         variance = _variance_from_histogram(residuals, residual_df)
     else:

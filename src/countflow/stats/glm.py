@@ -14,7 +14,7 @@ from countflow.kernels import cox_reid, glm
 from countflow.kernels.jit import doubles
 from countflow.kernels.linear import Layout, layout_of
 from countflow.stats.types import Exposure, Rows
-from countflow.threads import map_genes
+from countflow.threads import gene_chunks, in_parallel, map_genes
 
 PerGene = Floats | float
 
@@ -167,15 +167,16 @@ class Glm:
     ) -> Peaks:
         """The peak of the adjusted likelihood at fixed means, times a log-normal prior around `centre`."""
 
-        def work(rows: slice) -> tuple[Floats, Floats, Floats]:
-            counts, offsets = self.chunk(rows)
-            position, shape = np.log(np.clip(start[rows], *bounds)), np.empty((2, len(counts)))
-            prior = np.log(per_gene(centre, rows)), 1 / float(variance), tuple(np.log(bounds))
-            means = doubles(coefficients[rows]), float(self.floor)
-            cox_reid.maximize(self.layout, counts, offsets, *means, *prior, position, *shape)
-            return np.clip(np.exp(position), *bounds), shape[0], shape[1]
+        # The kernel fills these in place.
+        positions, (curvatures, slopes) = np.log(np.clip(start, *bounds)), np.empty((2, len(start)))
+        centres, settings = np.log(centre), (1 / float(variance), tuple(np.log(bounds)))
 
-        return Peaks(*map_genes(work, self.counts.shape))
+        def work(rows: slice) -> None:
+            given = *self.chunk(rows), doubles(coefficients[rows]), float(self.floor), per_gene(centres, rows)
+            cox_reid.maximize(self.layout, *given, *settings, positions[rows], curvatures[rows], slopes[rows])
+
+        in_parallel(work, gene_chunks(self.counts.shape))
+        return Peaks(np.clip(np.exp(positions), *bounds), curvatures, slopes)
 
     def fit_null(self, contrast: Floats, dispersion: PerGene) -> GlmFit:
         """The fit, with its deviance, where the contrast is zero. Its coefficients are the full design's."""
