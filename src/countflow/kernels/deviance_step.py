@@ -9,11 +9,17 @@ from countflow.kernels.linear import Layout, multiply, solve
 
 @kernel
 def deviance_step(
-    layout: Layout, counts: Floats, offsets: Floats, added: Floats, dispersion: float, coefficients: Floats
+    layout: Layout,
+    counts: Floats,
+    offsets: Floats,
+    added: Floats,
+    dispersion: float,
+    coefficients: Floats,
+    residuals: Floats,
 ) -> None:
-    """Moves the coefficients. `added` is the part of each count that is a constant, and so does not vary."""
+    """Moves the coefficients and fills the residuals. `added` is the part of each count that is constant."""
     n = layout.samples
-    y, offset, constant, mean = block(n), block(n), block(n), block(n)
+    y, offset, constant, mean, residual = block(n), block(n), block(n), block(n), block(n)
     beta, work = block(layout.coefficients), workspace(layout)
     scores, step = work.scores, work.step
     for first in range(0, len(counts), WIDTH):
@@ -25,13 +31,15 @@ def deviance_step(
         weigh_means(layout, mean, lanes(dispersion), work)
         for sample in range(n):
             fitted, weight = mean[sample], work.weights[sample]
-            size = sqrt(weight * unit_deviance(y[sample], fitted, lanes(dispersion)))
+            size = sqrt(unit_deviance(y[sample], fitted, lanes(dispersion)))
+            residual[sample] = where(y[sample] > fitted, size, -size)
             # To second order, a residual has the mean -V' var(y) / (6 V^1.5); V is the variance function.
             real, per_variance = maximum(fitted - constant[sample], 0.0), weight / (fitted * fitted)
             skew = (1.0 + 2.0 * dispersion * fitted) * real * (1.0 + dispersion * real) * fitted / 6.0
-            scores[sample] = where(y[sample] > fitted, size, -size) + skew * per_variance * per_variance
+            scores[sample] = sqrt(weight) * residual[sample] + skew * per_variance * per_variance
         multiply(layout.transposed, scores, step)
         solve(layout.pattern, work.factor, step)
         for k in range(layout.coefficients):
             beta[k] += step[k]
         write_genes(beta, first, coefficients)
+        write_genes(residual, first, residuals)

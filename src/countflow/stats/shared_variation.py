@@ -1,34 +1,73 @@
-"""Degrees of freedom for moderated tests of genes that vary together.
+"""What a moderated test must allow for where genes vary together.
 
-Empirical Bayes counts the other genes as fresh evidence on a gene's variance. But variation that genes share
-is seen only once in each residual degree of freedom, however many genes show it, so the prior's scale is
-itself uncertain: for a mean squared correlation r2 between genes it has the relative variance 2 r2 / df.
-By Satterthwaite's (1946) rule that adds r2 / df to the reciprocal of the test's degrees of freedom.
-Where r2 is high it is added in full, not in proportion to the prior's weight, because r2 looks lowest in just
-those experiments whose groups happen to follow the shared variation. Independent genes lose nothing.
+Variation that genes share, such as a culture's growth rate, is seen only once in each residual degree of
+freedom, however many genes show it. That has two consequences, and independent genes suffer neither.
+
+**The prior variance is uncertain.** For a mean squared correlation r2 between genes it has the relative
+variance 2 r2 / df. By Satterthwaite's (1946) rule that adds r2 / df, here times the prior's weight, to the
+reciprocal of the test's degrees of freedom.
+
+**The groups may follow it by chance.** Then hundreds of genes differ at once, each in proportion to how it
+varies between replicates. So the genes' statistics are regressed on their loadings on the residuals' main
+axes, as in CATE (Wang et al. 2017, doi:10.1214/16-AOS1511), and what that foretells is discounted. A true
+effect can follow those axes too, as when replicates differ in how strongly they respond, and nothing tells
+the two apart. So, unlike a `correction`, the discount is bounded and never strengthens a gene.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from countflow.arrays import Floats
-from countflow.stats.sample_axes import orthonormal_basis, without
+from countflow.stats.sample_axes import NEGLIGIBLE, orthonormal_basis, without
 
-# Below it the allowance fades out. Set on splits of real samples other than the published ones.
-HIGH_CORRELATION = 0.1
+MOST_AXES = 10
+GENES_PER_AXIS = 10  # with fewer, the regression would mostly fit noise
+# These two, in standard errors, were set on splits of real samples other than the published ones.
+ORDINARY = 0.5  # what is foretold in a typical split, which the genes' variances already cover
+LARGEST_SCORE = 4.0  # larger statistics count as this in the regression, since most are true effects
 
 
-def mean_squared_correlation(residuals: Floats, design: Floats) -> float:
-    """From how unevenly standardised residuals (genes x samples) spread over their principal axes."""
+@dataclass(frozen=True)
+class SharedVariation:
+    axes: Floats  # samples x axes, orthonormal and outside the design
+    correlation: float  # the mean squared correlation between genes
+
+
+def survey(residuals: Floats, design: Floats) -> SharedVariation:
+    """From the standardised residuals (genes x samples) of some genes."""
     df = design.shape[0] - design.shape[1]
     free = without(orthonormal_basis(design), residuals.T)
-    products = free @ free.T if free.shape[0] < free.shape[1] else free.T @ free
-    if df < 2 or not products.any():
-        return 0.0
-    unevenness = (df * np.square(products).sum() / np.trace(products) ** 2 - 1) * df / (df - 1)
-    return float(np.clip(unevenness / (df + 2), 0, 1))
+    by_sample = len(free) <= len(residuals)  # the smaller matrix of products has the same eigenvalues
+    squares, vectors = np.linalg.eigh(free @ free.T if by_sample else free.T @ free)
+    count = min(MOST_AXES, df, len(residuals) // GENES_PER_AXIS)
+    strongest = np.flatnonzero(squares > NEGLIGIBLE * np.square(residuals).sum())[::-1][:count]
+    axes = vectors[:, strongest] if by_sample else free @ vectors[:, strongest] / np.sqrt(squares[strongest])
+    if df < 2 or not squares.any():
+        return SharedVariation(axes, 0.0)
+    unevenness = (df * np.square(squares).sum() / squares.sum() ** 2 - 1) * df / (df - 1)
+    return SharedVariation(axes, float(np.clip(unevenness / (df + 2), 0, 1)))
 
 
-def allowing_for(correlation: float, df: Floats, residual_df: int) -> Floats:
-    """Never fewer than the residuals' own, which hold whatever the genes share."""
-    doubt = correlation * min(correlation / HIGH_CORRELATION, 1) / residual_df
+def allowing_for(correlation: float, df: Floats, own_df: Floats, residual_df: int) -> Floats:
+    """`df` includes the prior's. Never fewer than the residuals' own, which hold whatever the genes share."""
+    doubt = correlation * np.maximum(1 - own_df / df, 0) / residual_df
     return np.maximum(1 / (1 / df + doubt), np.minimum(df, residual_df))
+
+
+def credited_share(scores: Floats, loadings: Floats, residual_df: int) -> Floats:
+    """(genes,) from 0 to 1: how much of each gene's effect is left once the foretold part is discounted.
+
+    `scores` are genes x the contrast's rows, in standard errors. Over all genes, the discount's root mean
+    square is that of the foretold part less ORDINARY. It is at most 1 / sqrt(residual df), since more
+    replicates tell better how much the genes share, and their variances then cover it.
+    """
+    scores = np.nan_to_num(scores)
+    squares = np.einsum("gr,gr->g", scores, scores)
+    bounded = scores / np.sqrt(np.maximum(squares / (scores.shape[1] * LARGEST_SCORE**2), 1))[:, None]
+    foretold = loadings @ np.linalg.lstsq(loadings.T @ loadings, loadings.T @ bounded)[0]
+    size = np.sqrt(np.square(foretold).mean())
+    if size <= ORDINARY:
+        return np.ones(len(scores))
+    along = np.einsum("gr,gr->g", scores, foretold) * min(size - ORDINARY, residual_df**-0.5) / size
+    return np.clip(1 - along / np.maximum(squares, np.finfo(float).tiny), 0, 1)

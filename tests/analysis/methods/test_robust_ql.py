@@ -111,3 +111,29 @@ def test_very_noisy_genes_do_not_make_discoveries(sizes):
     samples = pd.DataFrame({"condition": np.repeat(["treated", "control"], sizes)}, counts.columns)
     genes = differential_expression(counts.add_prefix("g", axis=0), samples, "~ condition", TREATED)
     assert (genes["pvalue"].dropna() < 0.001).mean() < 0.0015
+
+
+def following_the_shared_variation(levels):
+    """Simulated: nothing differs, but the groups lie apart on a factor that varies within them too."""
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(levels), 4)
+    factor = np.tile([-1.2, -0.4, 0.4, 1.2], levels) + 1.5 * group
+    logs = rng.normal(6, 1, (4000, 1)) + rng.normal(0, 0.1, (4000, 1)) * factor
+    counts = pd.DataFrame(rng.negative_binomial(100, 100 / (100 + np.exp(logs)))).add_prefix("s")
+    names = np.array(["control", "treated", "other"])[group]
+    return counts.add_prefix("g", axis=0), pd.DataFrame({"condition": names}, counts.columns)
+
+
+@pytest.mark.parametrize(("levels", "contrast"), [(2, TREATED), (3, {"drop": "condition"})])
+def test_groups_that_follow_shared_variation_by_chance_give_fewer_false_discoveries(levels, contrast):
+    given = *following_the_shared_variation(levels), "~ condition", contrast
+    ours, theirs = (differential_expression(*given, method=method) for method in ("robust-ql", "edger-ql"))
+    assert (ours["pvalue"] < 0.01).sum() < 0.65 * (theirs["pvalue"] < 0.01).sum()
+
+
+def test_the_discount_of_a_joint_test_does_not_depend_on_the_baseline():
+    counts, samples = following_the_shared_variation(3)
+    first, second = (
+        differential_expression(counts, sheet, "~ condition", {"drop": "condition"})["stat"]
+        for sheet in (samples, samples.replace("control", "untreated"))
+    )
+    np.testing.assert_allclose(first, second, rtol=1e-5, atol=1e-6)
