@@ -70,10 +70,14 @@ def some_genes(count: int, share: float, rng: np.random.Generator) -> Mask:
     return rng.permutation(count) < int(count * share)
 
 
-def plant_changes(split: Split, rng: np.random.Generator, share: float = CHANGED_SHARE) -> Split:
+def plant_changes(
+    split: Split, rng: np.random.Generator, share: float = CHANGED_SHARE, *, all_up: bool = False
+) -> Split:
     """Log2 fold changes between the groups: standard normal, and moved half a unit away from zero."""
     changed = some_genes(len(split.counts), share, rng)
     changes = rng.standard_normal(changed.sum())
+    if all_up:
+        changes = np.abs(changes)
     in_b = (split.sheet["group"] == "b").to_numpy()
     counts = thin(split.counts, changed, changes + np.sign(changes) / 2, in_b, rng)
     return replace(split, counts=counts, changed=split.changed | changed)

@@ -18,7 +18,7 @@ from countflow.stats.margins import column_totals
 from countflow.stats.normalization import centred, tmm
 from countflow.threads import using_threads
 
-METHODS = ["ratio", "poscounts", "tmm", "upper-quartile", "median", "total"]
+METHODS = ["ratio", "poscounts", "tmm", "upper-quartile", "median", "total", "centred-tmm"]
 DEPTHS = np.array([1, 2, 0.5, 1, 4, 1])
 
 

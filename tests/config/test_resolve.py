@@ -40,7 +40,7 @@ def test_the_schema_is_json_schema_and_lists_every_method():
 @pytest.mark.parametrize(
     ("method", "expected"),
     [
-        (None, ("robust-ql", "auto", "tmm", "bh")),
+        (None, ("robust-ql", "auto", "centred-tmm", "bh")),
         ("voom", ("voom", "auto", "tmm", "bh")),
         ("DESeq2", ("deseq2", "none", "ratio", "independent-filtering")),
         ({"method": "deseq1"}, ("deseq1", "none", "ratio", "bh")),

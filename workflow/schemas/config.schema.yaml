@@ -328,22 +328,22 @@ $defs:
         shortFor: method
         additionalProperties: false
         default: tmm
-        defaultByMethod: {deseq2: ratio, deseq1: ratio}
+        defaultByMethod: {robust-ql: centred-tmm, deseq2: ratio, deseq1: ratio}
         properties:
-          method: {enum: [ratio, poscounts, tmm, upper-quartile, median, total]}
+          method: {enum: [ratio, poscounts, tmm, centred-tmm, upper-quartile, median, total]}
           controls:
             description: Use these genes alone; a file, a pattern such as ERCC-*, or a list.
             $ref: "#/$defs/controls"
           reference:
             description: TMM's reference sample. If not given, the one whose upper quartile is nearest the mean.
             $ref: "#/$defs/text"
-            onlyFor: [tmm]
+            onlyFor: [tmm, centred-tmm]
           trim:
             description: The share of genes that TMM trims from each end.
             type: [object, number]
             shortFor: log_ratio
             additionalProperties: false
-            onlyFor: [tmm]
+            onlyFor: [tmm, centred-tmm]
             default: {}
             properties:
               log_ratio:

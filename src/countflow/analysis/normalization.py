@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from countflow.analysis.controls import control_mask
-from countflow.analysis.types import Experiment, Options
+from countflow.analysis.types import Design, Experiment, Options
 from countflow.arrays import CountArray, Floats
 from countflow.counts import Counts
 from countflow.errors import InputError, did_you_mean, listed
 from countflow.stats import normalization as scaling
 from countflow.stats.margins import column_totals
-from countflow.stats.types import Normalization
+from countflow.stats.types import Exposure, Normalization
 
 QUANTILES = {"upper-quartile": scaling.UPPER_QUARTILE, "median": 0.5}
 FEW_GENES = 100  # a median of fewer ratios is noticeably noisy
@@ -91,6 +91,37 @@ def _by_tmm(experiment: Experiment, basis: _Basis, chosen: Options) -> Floats:
     )
 
 
+def _without_each_column(design: Design) -> list[Floats]:
+    """Aliased columns stay in, so that it does not matter which of them the design dropped."""
+    coding, samples = design.coding, design.samples
+    matrix = coding.matrix(coding.standardized(samples), len(samples))
+    uses = [coding.columns_of(term) for term, _ in coding.cells()]
+    return [
+        np.column_stack([np.ones(len(samples)), matrix[:, [column not in used for used in uses]]])
+        for column in design.columns
+    ]
+
+
+def _centred(experiment: Experiment, basis: _Basis, depths: Floats) -> tuple[Floats, list[str]]:
+    """TMM's depths stand, to the digit, unless their error would affect a test."""
+    # These load the kernels, which no other normalisation needs.
+    from countflow.stats.centring import typical_offsets
+    from countflow.stats.glm import Glm
+
+    design = experiment.design
+    if not design.columns or len(design.matrix) <= len(design.coefficients) or len(basis.counts) < FEW_GENES:
+        return depths, []
+    glm = Glm(basis.counts, design.matrix, Exposure(depths, basis.lengths))
+    offsets = typical_offsets(glm, _without_each_column(design))
+    if not offsets.any():
+        return depths, []
+    note = (
+        f"After TMM, the typical gene still differed by up to {np.expm1(np.ptp(offsets)):.1%} along the "
+        "design, enough to bias the tests. The size factors were corrected for that."
+    )
+    return depths * np.exp(offsets), [note]
+
+
 def _refuse_samples(experiment: Experiment, usable: Floats, problem: str, remedy: str) -> None:
     failed = [
         sample for sample, value in zip(experiment.counts.samples, usable, strict=True) if not value > 0
@@ -131,10 +162,13 @@ def normalize(experiment: Experiment, options: Options) -> Normalization:
     if method in ("ratio", "poscounts"):
         method, depths, remarks = _by_ratios(method, basis, controls is None)
         notes += remarks
-    elif method == "tmm":
+    elif method in ("tmm", "centred-tmm"):
         depths = _by_tmm(experiment, basis, chosen)
         problem = "no gene has reads both in TMM's reference sample and"
         _refuse_samples(experiment, depths, problem, f"Choose `poscounts` or `total`, or {leave_out}")
+        if method == "centred-tmm":
+            depths, remarks = _centred(experiment, basis, depths)
+            notes += remarks
     elif method in QUANTILES:
         depths = scaling.quantiles(basis.counts, QUANTILES[method], basis.lengths)
         problem = f"the {method} of the {basis.name}' counts is zero"

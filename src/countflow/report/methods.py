@@ -16,13 +16,16 @@ NORMALIZATIONS = {
     "ratio": "the median of ratios (Anders and Huber 2010)",
     "poscounts": "the median of ratios over positive counts (DESeq2's poscounts; Love et al. 2014)",
     "tmm": "the trimmed mean of M-values (TMM; Robinson and Oshlack 2010)",
+    "centred-tmm": "the trimmed mean of M-values (TMM; Robinson and Oshlack 2010) and, as countflow's own "
+    "addition, centred where the typical gene's fitted means still differed",
     "upper-quartile": "their upper quartiles (Bullard et al. 2010)",
     "median": "their median counts",
     "total": "their total counts",
 }
 TESTS = {
     "robust-ql": "countflow's own robust quasi-likelihood test: a moderated t- or F-test of effects "
-    "estimated from deviance residuals, with the negative binomial variances of edgeR 4 (Chen et al. 2025)",
+    "estimated from deviance residuals, with the negative binomial variances of edgeR 4 (Chen et al. 2025) "
+    "and an allowance for variation that genes share",
     "edger-ql": "the quasi-likelihood F-test of edgeR 4, on negative binomial models with bias-adjusted "
     "deviances and empirical Bayes moderation (Chen et al. 2025)",
     "edger-lrt": "the likelihood ratio test of edgeR, on negative binomial models (McCarthy et al. 2012)",
@@ -133,7 +136,7 @@ def _filter(analysis: AnalysisFindings) -> str:
 def _normalization(analysis: AnalysisFindings) -> str:
     asked, normalization = analysis.options["normalization"], analysis.model.normalization
     details = []
-    if normalization.method == "tmm":
+    if normalization.method in ("tmm", "centred-tmm"):
         trim = asked["trim"]
         details.append(
             f"trimming {rate(trim['log_ratio'])} by log ratio and {rate(trim['abundance'])} by abundance"
