@@ -49,6 +49,8 @@ def test_the_workbook_holds_the_results_with_names_as_text(tmp_path, analysis):
     assert {(cell.data_type, cell.number_format) for cell in (*book["y"]["A"], book["y sets"]["A2"])} == {
         ("s", "@")
     }
+    formats = {header.value: cell.number_format for header, cell in zip(*book["y"][1:2], strict=True)}
+    assert (formats["log2FoldChange"], formats["pvalue"]) == ("0.000", "0.00E+00")
     header, *rows = book["y"].values
     genes = pd.DataFrame(rows, columns=header).set_index("gene_id")
     assert genes["pvalue"].dropna().is_monotonic_increasing

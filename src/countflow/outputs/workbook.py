@@ -29,7 +29,7 @@ def write_workbook(
             sets = (enrichment or {}).get((analysis, contrast.name))
             if sets is not None and len(sets):
                 row["gene sets on sheet"] = name = sheet_name(label, sheets, " sets")
-                sheets[name] = _most_significant_first(sets)
+                sheets[name] = sets.head(MOST_ROWS)  # in the order of enrichment.tsv, so test by test
             row["comparison"] = contrast.sentence
             if len(result.genes) > MOST_ROWS:
                 row["note"] = (
@@ -53,6 +53,5 @@ def _findings(result: ContrastResult, alpha: float) -> dict[str, object]:
     }
 
 
-def _most_significant_first(table: pd.DataFrame) -> pd.DataFrame:
-    column, ascending = ("neglog10p", False) if "neglog10p" in table else ("pvalue", True)
-    return table.sort_values(column, ascending=ascending, kind="stable").head(MOST_ROWS)
+def _most_significant_first(genes: pd.DataFrame) -> pd.DataFrame:
+    return genes.sort_values("neglog10p", ascending=False, kind="stable").head(MOST_ROWS)

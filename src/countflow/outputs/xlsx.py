@@ -24,7 +24,7 @@ LONGEST_SHEET_NAME = 31
 
 ROWS_PER_BLOCK = 20_000
 NARROWEST_COLUMN, WIDEST_COLUMN = 12, 60
-TEXT_STYLE, HEADER_STYLE = 1, 2
+TEXT, HEADER, NUMBER_HEADER, WHOLE, DECIMALS, SCIENTIFIC = range(1, 7)  # the styles of cells
 NOT_IN_XML = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -32,15 +32,21 @@ _MAIN = f"{_SCHEMAS}/spreadsheetml/2006/main"
 _RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _FONT = '<sz val="11"/><name val="Calibri"/>'
-# Number format 49 is "text": it keeps SEPT2 a name even when the cell is edited.
+# Number format 49 is "text": it keeps SEPT2 a name even when the cell is edited. 1 is 0, and 11 is 0.00E+00.
 _STYLES = (
-    f'<styleSheet xmlns="{_MAIN}"><fonts count="2"><font>{_FONT}</font><font><b/>{_FONT}</font></fonts>'
+    f'<styleSheet xmlns="{_MAIN}"><numFmts count="1"><numFmt numFmtId="164" formatCode="0.000"/></numFmts>'
+    f'<fonts count="2"><font>{_FONT}</font><font><b/>{_FONT}</font></fonts>'
     '<fills count="2"><fill><patternFill patternType="none"/></fill>'
     '<fill><patternFill patternType="gray125"/></fill></fills>'
     '<borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs>'
-    '<cellXfs count="3"><xf numFmtId="0" fontId="0" xfId="0"/>'
+    '<cellXfs count="7"><xf numFmtId="0" fontId="0" xfId="0"/>'
     '<xf numFmtId="49" fontId="0" xfId="0" applyNumberFormat="1"/>'
-    '<xf numFmtId="49" fontId="1" xfId="0" applyNumberFormat="1" applyFont="1"/></cellXfs>'
+    '<xf numFmtId="49" fontId="1" xfId="0" applyNumberFormat="1" applyFont="1"/>'
+    '<xf numFmtId="49" fontId="1" xfId="0" applyNumberFormat="1" applyFont="1" applyAlignment="1">'
+    '<alignment horizontal="right" indent="2"/></xf>'  # clear of the filter's button
+    '<xf numFmtId="1" fontId="0" xfId="0" applyNumberFormat="1"/>'
+    '<xf numFmtId="164" fontId="0" xfId="0" applyNumberFormat="1"/>'
+    '<xf numFmtId="11" fontId="0" xfId="0" applyNumberFormat="1"/></cellXfs>'
     '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
 )
 
@@ -115,24 +121,29 @@ def _relationships(targets: list[tuple[str, str]]) -> str:
 
 
 def _worksheet(frame: pd.DataFrame) -> Iterator[str | pa.Buffer]:
-    """With a header that stays in view and can filter and sort."""
+    """The first column stays in view, and so does the header, which can filter and sort."""
     area = f"A1:{_column_letters(frame.shape[1])}{len(frame) + 1}"
     widths = "".join(
         f'<col min="{number}" max="{number}" width="{_width(str(name), column)}" customWidth="1"/>'
         for number, (name, column) in enumerate(frame.items(), 1)
     )
-    header = _text_cells(pa.array(map(str, frame.columns), pa.string()), HEADER_STYLE)
+    columns = [column for _, column in frame.items()]
+    styles = [_style(column) for column in columns]
+    header = "".join(
+        _text_cells(pa.array([str(column.name)]), HEADER if style == TEXT else NUMBER_HEADER)[0].as_py()
+        for column, style in zip(columns, styles, strict=True)
+    )
     yield (
         f'<worksheet xmlns="{_MAIN}"><dimension ref="{area}"/><sheetViews><sheetView workbookViewId="0">'
-        '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>'
-        f'<cols>{widths}</cols><sheetData><row r="1">{"".join(header.to_pylist())}</row>'
+        '<pane xSplit="1" ySplit="1" topLeftCell="B2" activePane="bottomRight" state="frozen"/>'
+        "</sheetView></sheetViews>"
+        f'<cols>{widths}</cols><sheetData><row r="1">{header}</row>'
     )
     for start in range(0, len(frame), ROWS_PER_BLOCK):
-        block = frame.iloc[start : start + ROWS_PER_BLOCK]
-        numbers = pa.array(np.arange(len(block)) + start + 2).cast(pa.string())
-        yield concatenated(
-            _joined('<row r="', numbers, '">', *(_cells(c) for _, c in block.items()), "</row>")
-        )
+        rows = slice(start, start + ROWS_PER_BLOCK)
+        cells = [_cells(column.iloc[rows], style) for column, style in zip(columns, styles, strict=True)]
+        numbers = pa.array(np.arange(len(cells[0])) + start + 2).cast(pa.string())
+        yield concatenated(_joined('<row r="', numbers, '">', *cells, "</row>"))
     yield f'</sheetData><autoFilter ref="{area}"/></worksheet>'
 
 
@@ -143,24 +154,34 @@ def _column_letters(number: int) -> str:
 
 def _width(name: str, column: pd.Series) -> int:
     texts = [] if column.dtype.kind in "iuf" else column.head(100).dropna().astype(str).tolist()
-    return min(max(NARROWEST_COLUMN, *(len(text) + 4 for text in [name, *texts])), WIDEST_COLUMN)
+    return min(max(NARROWEST_COLUMN, *(len(text) + 5 for text in [name, *texts])), WIDEST_COLUMN)
 
 
 def _joined(*pieces: str | pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(*pieces, "")
 
 
-def _cells(column: pd.Series) -> pa.Array:
-    """A missing value is an empty cell."""
+def _style(column: pd.Series) -> int:
+    """How the column is shown; a cell keeps every digit. Probabilities may be too small for decimals."""
     if column.dtype.kind not in "iuf":
-        return _text_cells(as_strings(column), TEXT_STYLE).fill_null("<c/>")
+        return TEXT
+    values = column.dropna().to_numpy(float)
+    if (values == np.rint(values)).all():
+        return WHOLE
+    return SCIENTIFIC if values.min() >= 0 and values.max() <= 1 and values.min() < 0.001 else DECIMALS
+
+
+def _cells(column: pd.Series, style: int) -> pa.Array:
+    """A missing value is an empty cell."""
+    if style == TEXT:
+        return _text_cells(as_strings(column), TEXT).fill_null("<c/>")
     values = column.to_numpy(float, na_value=np.nan)
     # Excel has neither subnormal numbers nor infinity.
     values = np.where(np.abs(values) < np.finfo(float).tiny, 0, values)
-    cells = _joined("<c><v>", pa.array(values, from_pandas=True).cast(pa.string()), "</v></c>")
+    cells = _joined(f'<c s="{style}"><v>', pa.array(values, from_pandas=True).cast(pa.string()), "</v></c>")
     if (infinite := np.isinf(values)).any():
         words = pa.array(np.where(values[infinite] > 0, "Inf", "-Inf"))
-        cells = pc.replace_with_mask(cells, pa.array(infinite), _text_cells(words, TEXT_STYLE))
+        cells = pc.replace_with_mask(cells, pa.array(infinite), _text_cells(words, TEXT))
     return cells.fill_null("<c/>")
 
 
