@@ -72,7 +72,8 @@ def plotted(widget):
 
 def downloaded(page, widget):
     with page.expect_download() as download:
-        widget.get_by_role("button", name="Save as CSV").click()
+        widget.get_by_role("button", name="Save excerpt").click()
+    assert download.value.suggested_filename.endswith(".rounded-excerpt.csv")
     return pd.read_csv(download.value.path(), index_col=0, keep_default_na=False, na_values=["NA"])
 
 
@@ -127,6 +128,7 @@ def test_the_csv_holds_the_filtered_rows_in_the_sorted_order(page, full):
         .query("padj < 0.05 and log2FoldChange < 0")
         .sort_values("baseMean", ascending=False)
     )
+    expect(genes).to_contain_text("The full table is analyses/main/contrasts/treated/genes.tsv")
     assert len(expected) > 10
     assert list(saved.index) == list(expected.index)
     for column in ("baseMean", "log2FoldChange", "log2FoldChangeShrunk"):

@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from reference import shared
 from reported import TREATED, findings_of, simulated_config
 
 from countflow.analysis.methods import METHODS
+from countflow.config import resolve_config
 from countflow.report.methods import methods_paragraph, references
 from countflow.simulate import simulate
 
@@ -138,6 +140,20 @@ def test_the_methods_state_what_ran_rather_than_what_was_asked(tmp_path):
     paragraph = methods_paragraph(analysis, config, "1.2.3")
     for words in ("countflow 1.2.3", "6 samples", "poscounts", "Wald", "fold change of 0.5", "rate of 5%"):
         assert words in paragraph
+
+
+def test_the_methods_name_deseq2s_likelihood_ratio_test_where_it_ran(tmp_path):
+    method = {"method": "deseq2", "test": "lrt"}
+    [analysis], config = findings_of(
+        simulated_config(simulate(genes=300, samples=6), tmp_path, method=method)
+    )
+    assert "P-values came from likelihood ratio tests" in methods_paragraph(analysis, config, "1.2.3")
+
+
+def test_the_config_on_the_page_can_be_run_again(tmp_path, written):
+    analyses, config = findings_of(simulated_config(simulate(genes=300, samples=6), tmp_path, sets=True))
+    shown = re.search(r"<pre>(.*?)</pre>", written(analyses, config).read_text("utf-8"), re.DOTALL)[1]
+    assert resolve_config(yaml.safe_load(html.unescape(shown))) == config
 
 
 def test_airway_with_the_gene_ontology_fits_in_6_mb(written):

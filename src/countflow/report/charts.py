@@ -14,6 +14,7 @@ Limits: TypeAlias = tuple[float, float]
 
 MARGIN = 0.05  # of an axis's range, on each side of the data
 MOST_LEGEND_ENTRIES = 12
+FEW_THINGS = 5
 FEW_POINTS, MANY_POINTS = 50, 800
 
 
@@ -198,7 +199,10 @@ def _limits(axis: Axis, parts: list[Numbers]) -> Limits:
 
 def from_zero(title: str, values: Numbers) -> Axis:
     """An axis for bars, which must stand on it."""
-    return Axis(title, limits=(0, float(np.nanmax(values, initial=0)) * (1 + MARGIN) or 1))
+    top = float(np.nanmax(values, initial=0))
+    few_things = top <= FEW_THINGS and (values == np.rint(values)).all()  # no tick at half a gene
+    ticks = [(number, str(number)) for number in range(int(top) + 1)] if few_things else None
+    return Axis(title, limits=(0, top * (1 + MARGIN) or 1), ticks=ticks)
 
 
 def segments(

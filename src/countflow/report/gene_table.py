@@ -60,21 +60,15 @@ def gene_table(comparison: Comparison, counts: dict[str, Any], pieces: Pieces) -
     columns = {
         name: comparison.column(name) for name in ("baseMean", "log2FoldChange", "log2FoldChangeShrunk")
     }
-    columns |= {
-        "pvalue": comparison.column("neglog10p"),
-        "padj": adjusted,
-    }  # as -log10, which cannot underflow
+    columns = {name: values for name, values in columns.items() if not np.isnan(values).all()}
+    columns |= {"pvalue": comparison.column("neglog10p"), "padj": adjusted}  # -log10 cannot underflow
     status, statuses = pd.factorize(comparison.genes["status"])
     return {
         "file": f"{comparison.analysis.name}.{comparison.contrast.name}",
         "ids": comparison.analysis.gene_ids,
         "names": comparison.analysis.gene_names,
         "hasSymbols": "symbol" in comparison.genes,
-        "columns": {
-            name: pieces.array(values, exact=True)
-            for name, values in columns.items()
-            if name.startswith("p") or not np.isnan(values).all()
-        },
+        "columns": {name: pieces.array(values, exact=True) for name, values in columns.items()},
         "calls": comparison.groups,
         "status": status,
         "statuses": list(statuses),

@@ -47,7 +47,7 @@ SHRINKAGE = {
 }
 SET_TESTS = {
     "ora": "the hypergeometric test",
-    "goseq": "goseq, which allows for gene length (Young et al. 2010)",
+    "goseq": "goseq with its allowance for gene length (Young et al. 2010)",
     "gsea": "preranked GSEA (Subramanian et al. 2005) with multilevel p-values (Korotkevich et al. 2021)",
     "camera": "camera (Wu and Smyth 2012)",
     "fry": "fry, a fast form of ROAST (Wu et al. 2010)",
@@ -120,15 +120,16 @@ def _samples(analysis: AnalysisFindings) -> str:
 
 def _filter(analysis: AnalysisFindings) -> str:
     rule = analysis.options["filter"]
-    kept = {
-        "auto": lambda: "that passed edgeR's design-aware expression filter (Chen et al. 2016)",
-        "none": lambda: "with any count",
-        "min_total": lambda: f"with a total count of at least {rule['min_total']:g}",
-        "min_cpm": lambda: (
-            f"with at least {rule['min_cpm']:g} counts per million in at least "
-            f"{counted(rule['min_samples'], 'sample')}"
-        ),
-    }[rule["method"]]()
+    match rule["method"]:
+        case "auto":
+            kept = "that passed edgeR's design-aware expression filter (Chen et al. 2016)"
+        case "min_total":
+            kept = f"with a total count of at least {rule['min_total']:g}"
+        case "min_cpm":
+            samples = counted(rule["min_samples"], "sample")
+            kept = f"with at least {rule['min_cpm']:g} counts per million in at least {samples}"
+        case _:
+            kept = "with any count"
     genes = counted(len(analysis.model.experiment.tested), "gene")
     return f"Of {genes}, the {len(analysis.gene_ids):,} {kept} were tested."
 
@@ -158,9 +159,8 @@ def _correction(analysis: AnalysisFindings) -> str:
         return ""
     paper = "Leek 2014" if asked["method"] == "sva" else "Risso et al. 2014"
     form = "countflow's calibrated form of " if asked["calibrated"] else ""
-    controls = {"empirical": " from empirical control genes", "None": ""}.get(
-        str(asked["controls"]), " from given control genes"
-    )
+    kind = "empirical" if asked["controls"] == "empirical" else "given"
+    controls = f" from {kind} control genes" if asked["controls"] else ""
     chosen = (
         ", a number chosen from the data without regard to the discoveries," if asked["k"] == "auto" else ""
     )
@@ -181,8 +181,9 @@ def _test(analysis: AnalysisFindings) -> list[str]:
     contrasts = [findings.result.contrast for findings in analysis.contrasts]
     sentences = [f"Genes were tested under the design {analysis.design.formula} by {TESTS[method]}."]
     if method == "deseq2":
+        by_ratio = options["method"]["test"] == "lrt"
         kinds = dict.fromkeys(
-            "Wald" if contrast.is_directed else "likelihood ratio" for contrast in contrasts
+            "likelihood ratio" if by_ratio or c.is_drop or not c.is_directed else "Wald" for c in contrasts
         )
         sentences.append(
             f"P-values came from {joined(list(kinds))} tests, with outliers found by Cook's distance."

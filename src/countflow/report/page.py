@@ -1,30 +1,31 @@
 """report.html: one file that holds its text, data, scripts and plotting library, and needs no network."""
 
-import base64
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import jinja2
 import yaml
 from markupsafe import Markup, escape
 
+from countflow.config.resolve import INHERITED
 from countflow.enrichment.types import METHOD_WORDS
+from countflow.files import PathLike, write_text
+from countflow.report.assets import import_map, packed_plotly, styles
 from countflow.report.comparison import Comparison, comparisons_of
 from countflow.report.document import Block, Figure
 from countflow.report.findings import AnalysisFindings
 from countflow.report.gene_table import gene_table, packed_counts
 from countflow.report.methods import methods_paragraph, references
 from countflow.report.outline import analysis_sections, contrast_blocks
-from countflow.report.packing import Pieces, compressed
+from countflow.report.packing import Pieces
 from countflow.report.sections.across import across_blocks
 from countflow.report.sections.collections import collection_blocks
 from countflow.report.sections.genes import overview_chart
 from countflow.report.set_findings import set_findings, set_tables
 from countflow.report.summary import Answer, answer, correction_warnings, input_notes
+from countflow.report.words import capitalized
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,10 @@ class Section:
 
 
 def write_report(
-    path: str | Path,
+    path: PathLike,
     analyses: Sequence[AnalysisFindings],
     config: Mapping[str, Any],
     versions: Mapping[str, str],
-    notes: Sequence[str] = (),
 ) -> None:
     pieces, plots = Pieces(), config["plots"]
     sections: list[Section] = []
@@ -52,7 +52,8 @@ def write_report(
             sections.append(Section(f"{analysis.name}/{title.lower()}", title, blocks, analysis.name))
         comparisons = comparisons_of(analysis)
         sections += _contrast_sections(comparisons, plots, pieces, share=1 / len(analyses))
-        named |= {f"{analysis.name}: " * (len(analyses) > 1) + c.contrast.name: c for c in comparisons}
+        prefix = f"{analysis.name}: " if len(analyses) > 1 else ""
+        named |= {prefix + comparison.contrast.name: comparison for comparison in comparisons}
     if across := across_blocks(named):
         sections.append(Section("across", "Across contrasts", across))
     methods = {a.name: methods_paragraph(a, config, versions.get("countflow", "")) for a in analyses}
@@ -61,21 +62,19 @@ def write_report(
         analyses=analyses,
         samples=len({sample for analysis in analyses for sample in analysis.samples}),
         warnings=correction_warnings(analyses),
-        notes=input_notes(analyses, notes),
+        notes=input_notes(analyses),
         sections=sections,
         methods=methods,
         references=references(list(methods.values())),
         collections=collection_blocks(analyses[0].gene_sets),
-        config=yaml.safe_dump(
-            _given(config), sort_keys=False, allow_unicode=True, default_flow_style=None, width=200
-        ),
+        config=_as_yaml(config),
         versions=versions,
         pieces=pieces,
-        plotly=compressed((files("plotly") / "package_data" / "plotly.min.js").read_bytes()),
-        styles=_static(".css").values(),
-        modules=_modules(),
+        plotly=packed_plotly(),
+        styles=styles(),
+        import_map=import_map(),
     )
-    Path(path).write_text(text, encoding="utf-8")
+    write_text(path, text)
 
 
 def _contrast_sections(
@@ -86,9 +85,11 @@ def _contrast_sections(
     tables = iter(set_tables([sets for sets in findings if sets], pieces))
     sections = []
     for comparison, sets in zip(comparisons, findings, strict=True):
+        analysis, name = comparison.analysis.name, comparison.contrast.name
         widgets: dict[str, Any] = {
             "genes": pieces.add(gene_table(comparison, counts, pieces)),
             "directed": comparison.contrast.is_directed,
+            "folder": f"analyses/{analysis}/contrasts/{name}",
         }
         if sets:
             widgets |= {
@@ -97,7 +98,6 @@ def _contrast_sections(
                 "complete": len(sets.listed) == len(sets.enrichment.table),
                 "figure": _lit_up(comparison),
             }
-        analysis, name = comparison.analysis.name, comparison.contrast.name
         blocks = contrast_blocks(comparison, sets, plots)
         sections.append(
             Section(f"{analysis}/contrasts/{name}", name, blocks, analysis, answer(comparison, sets), widgets)
@@ -115,10 +115,21 @@ def _lit_up(comparison: Comparison) -> Figure:
     )
 
 
+def _as_yaml(config: Mapping[str, Any]) -> str:
+    """As it could be pasted into a file: the analyses lose what they only inherit from the top level."""
+    analyses = {
+        name: {key: value for key, value in options.items() if key not in INHERITED}
+        for name, options in config["analyses"].items()
+    }
+    given = _given({**config, "analyses": analyses})
+    return yaml.safe_dump(given, sort_keys=False, allow_unicode=True, default_flow_style=None, width=200)
+
+
 def _given(value: Any) -> Any:
     """The config without the keys that are not set."""
     if isinstance(value, Mapping):
-        return {key: _given(item) for key, item in value.items() if item not in (None, [], {})}
+        items = {key: _given(item) for key, item in value.items()}
+        return {key: item for key, item in items.items() if item not in (None, [], {})}
     return [_given(item) for item in value] if isinstance(value, list) else value
 
 
@@ -134,6 +145,7 @@ def _environment() -> jinja2.Environment:
         "kind": lambda block: type(block).__name__,
         "thousands": "{:,}".format,
         "keys": _with_keys,
+        "capital": capitalized,
     }
     return environment
 
@@ -141,21 +153,3 @@ def _environment() -> jinja2.Environment:
 def _with_keys(sentence: str) -> Markup:
     """Notes put the config's keys in backticks."""
     return Markup(re.sub(r"`([\w.: -]+)`", r"<code>\1</code>", str(escape(sentence))))
-
-
-def _static(suffix: str) -> dict[str, str]:
-    found = sorted((files(__package__) / "static").iterdir(), key=lambda file: file.name)
-    return {
-        file.name.removesuffix(suffix): file.read_text("utf-8")
-        for file in found
-        if file.name.endswith(suffix)
-    }
-
-
-def _modules() -> dict[str, str]:
-    """An import map, by which the scripts import each other though the page is one file."""
-    return {
-        f"countflow/{name}": "data:text/javascript;charset=utf-8;base64,"
-        + base64.b64encode(code.encode()).decode()
-        for name, code in _static(".js").items()
-    }

@@ -8,6 +8,7 @@ import pandas as pd
 from countflow.analysis.sample_views import Spread
 from countflow.arrays import Floats, Integers
 from countflow.report.charts import (
+    MARGIN,
     Axis,
     Bars,
     Chart,
@@ -84,23 +85,18 @@ def boxes(
     """On an axis that also fits the spread shown `beside` it, so that the two can be compared."""
     axis, groups, names = _in_order(analysis)
     places = np.arange(len(names), dtype=float)
+    twice = np.r_[places, places]
     low, lower, median, upper, high = spread.quantiles[:, analysis.sample_order]
     layers: list[Layer] = [Guide(y=0)] if zero else []
     if len(names) <= MOST_BARS:
         layers += [
             Bars(places, upper, groups, names=names, starts=lower, width=0.7),
-            Line(
-                *segments(
-                    np.r_[places, places], np.r_[low, upper], np.r_[places, places], np.r_[lower, high]
-                ),
-                MUTED,
-                width=1,
-            ),
+            Line(*segments(twice, np.r_[low, upper], twice, np.r_[lower, high]), MUTED, width=1),
             Line(*segments(places - 0.35, median, places + 0.35, median), INK, width=1.5),
         ]
     else:
         layers += [
-            Cloud(np.r_[places, places], np.r_[lower, upper], FAINT, "quartiles", size=2.5),
+            Cloud(twice, np.r_[lower, upper], FAINT, "quartiles", size=2.5),
             Cloud(places, median, groups, names=names),
         ]
     drawn = slice(None) if len(names) <= MOST_BARS else slice(1, -1)
@@ -113,7 +109,7 @@ def boxes(
 
 
 def _around(values: Floats) -> Limits:
-    margin = 0.05 * np.ptp(values) or 0.5
+    margin = MARGIN * np.ptp(values) or 0.5
     return float(values.min() - margin), float(values.max() + margin)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from countflow.arrays import Integers
-from countflow.enrichment.types import Enrichment
+from countflow.enrichment.types import METHOD_WORDS, Enrichment
 from countflow.report.comparison import Comparison
 from countflow.report.packing import Pieces
 from countflow.report.style import DOWN, FAINT, UP
@@ -59,14 +59,18 @@ class SetFindings:
         return self.comparison.analysis.members(row.collection, row.set)
 
 
+def method_name(method: str) -> str:
+    """As it stands inside a sentence."""
+    title = METHOD_WORDS[method][0]
+    return title if title.isupper() else title.lower()
+
+
 def set_findings(comparison: Comparison, share: float = 0) -> SetFindings | None:
     """`share` is the contrast's part of the rows that the page has room for."""
     enrichment = comparison.findings.enrichment
-    return (
-        None
-        if enrichment is None or enrichment.table.empty
-        else SetFindings(comparison, enrichment, int(share * LISTED_ROWS))
-    )
+    if enrichment is None or enrichment.table.empty:
+        return None
+    return SetFindings(comparison, enrichment, int(share * LISTED_ROWS))
 
 
 def set_tables(contrasts: list[SetFindings], pieces: Pieces) -> list[dict[str, Any]]:

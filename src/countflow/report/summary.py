@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
-from countflow.enrichment.types import METHOD_WORDS
 from countflow.report.charts import Chart
 from countflow.report.comparison import HIGHER, LOWER, Comparison
 from countflow.report.findings import AnalysisFindings
 from countflow.report.sections.genes import named, outcome, overview_chart
-from countflow.report.set_findings import SetFindings
+from countflow.report.set_findings import SetFindings, method_name
 from countflow.report.words import as_sentence, probability
 from countflow.wording import counted, joined
 
@@ -53,7 +52,7 @@ def answer(comparison: Comparison, sets: SetFindings | None) -> Answer:
     checks, title, leading = comparison.findings.checks, "", []
     if sets is not None:
         method = sets.methods[0]
-        title = f"Leading gene sets, by {METHOD_WORDS[method][0]}"
+        title = f"Leading gene sets, by {method_name(method)}"
         rows: Iterable[Any] = sets.significant(method, NAMED_SETS).itertuples()
         leading = [
             LeadingSet(row.direction, row.name, f"{row.collection}, adjusted p {probability(row.padj)}")
@@ -107,7 +106,7 @@ def _attention(comparison: Comparison) -> list[str]:
     return sentences
 
 
-def input_notes(analyses: Sequence[AnalysisFindings], notes: Sequence[str]) -> list[str]:
+def input_notes(analyses: Sequence[AnalysisFindings]) -> list[str]:
     """What was matched, left out, rounded or inferred before any fit; by analysis, where they differ."""
     by_analysis = {
         analysis.name: [
@@ -123,7 +122,7 @@ def input_notes(analyses: Sequence[AnalysisFindings], notes: Sequence[str]) -> l
         for name, own in by_analysis.items()
         for note in own
     ]
-    return list(dict.fromkeys([*notes, *sentences]))
+    return list(dict.fromkeys(sentences))
 
 
 def correction_warnings(analyses: Sequence[AnalysisFindings]) -> list[str]:

@@ -57,3 +57,8 @@ def natural(name: str) -> list[str]:
 
 def as_sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else text + "."
+
+
+def capitalized(text: str) -> str:
+    """For a sentence that starts with `percent`. Any other first word may be a name, whose case must stay."""
+    return re.sub(r"^(over|under)(?= \d)", lambda word: word[0].capitalize(), text)

@@ -69,6 +69,7 @@ def across_blocks(comparisons: Mapping[str, Comparison]) -> list[Block]:
 def _overlaps(called: Mapping[str, np.ndarray]) -> Block:
     members = np.column_stack(list(called.values()))
     times = members.sum(axis=1)
+    shared = np.count_nonzero(times > 1)
     if not times.any():
         return Paragraph("No contrast has a significant gene, so there are no overlaps.")
     return Figure(
@@ -78,8 +79,7 @@ def _overlaps(called: Mapping[str, np.ndarray]) -> Block:
         "Each bar counts the genes that are significant, in either direction, in exactly the contrasts "
         "marked under it. The largest combinations are shown.",
         f"Of {counted(np.count_nonzero(times), 'gene')} significant in any contrast, "
-        f"{np.count_nonzero(times > 1):,} {'are' if np.count_nonzero(times > 1) != 1 else 'is'} so in more "
-        "than one.",
+        f"{shared:,} {'is' if shared == 1 else 'are'} so in more than one.",
         wide=True,
     )
 

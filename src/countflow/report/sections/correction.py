@@ -27,7 +27,7 @@ def correction_blocks(analysis: AnalysisFindings) -> list[Block]:
         Notes(review.warnings, urgent=True),
         Notes([*notes, *review.notes]),
     ]
-    removed = [counted(review.k, "factor")] * bool(review.k) + list(review.removed_columns)
+    removed = [*([counted(review.k, "factor")] if review.k else []), *review.removed_columns]
     if removed:
         blocks += [
             Paragraph(

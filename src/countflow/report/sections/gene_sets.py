@@ -14,11 +14,11 @@ from countflow.report.comparison import Comparison
 from countflow.report.document import Block, Figure, Heading, Notes, Paragraph, Widget
 from countflow.report.network import network
 from countflow.report.sections.genes import HEATMAP_GENES, heatmap_of
-from countflow.report.set_findings import COLOURS, FINDINGS, SetFindings
+from countflow.report.set_findings import COLOURS, FINDINGS, SetFindings, method_name
 from countflow.report.style import ACCENT, INK, MUTED
 from countflow.report.upset import upset
 from countflow.report.words import rate, signed, told_apart
-from countflow.wording import counted, joined
+from countflow.wording import counted, joined, percent
 
 CLOSER_LOOKS = 6  # findings that get a curve, a heatmap and a place in the network
 NETWORK_GENES = 10  # of each set
@@ -45,7 +45,7 @@ def gene_set_blocks(comparison: Comparison, sets: SetFindings | None) -> list[Bl
     # The leading test's findings, or else those of the first test that has any.
     for method in sets.methods:
         if len(found := sets.significant(method, CLOSER_LOOKS)):
-            blocks += _closer_look(sets, found, METHOD_WORDS[method][0])
+            blocks += _closer_look(sets, found, method_name(method))
             break
     if enrichment.length_bias:
         blocks.append(_length_bias(enrichment.length_bias))
@@ -59,15 +59,15 @@ def _tally(sets: SetFindings, method: str) -> str:
         len(some.drop_duplicates(["collection", "set"]))
         for some in (rows, rows[rows["padj"] < sets.comparison.alpha])
     )
-    return f"{found:,} of {tested:,} by {METHOD_WORDS[method][0]}"
+    return f"{found:,} of {tested:,} by {method_name(method)}"
 
 
 def _caution(sets: SetFindings) -> str:
-    eager = [METHOD_WORDS[method][0] for method in sets.methods if method in INDEPENDENT_GENES]
+    eager = [method_name(method) for method in sets.methods if method in INDEPENDENT_GENES]
     if not eager or not sets.enrichment.calibrated:
         return ""
     return (
-        f"The summary leads with {METHOD_WORDS[sets.methods[0]][0]}, because a test that takes genes as "
+        f"The summary leads with {method_name(sets.methods[0])}, because a test that takes genes as "
         f"independent ({', '.join(eager)}) can call sets where nothing differs."
     )
 
@@ -136,7 +136,7 @@ def _bars(sets: SetFindings) -> Figure:
         "gene_sets_by_collection",
         "The best sets of each collection",
         views,
-        f"By {METHOD_WORDS[method][0]}, with overlapping sets left in. A bar that passes the dashed line is "
+        f"By {method_name(method)}, with overlapping sets left in. A bar that passes the dashed line is "
         f"significant at a false discovery rate of {rate(alpha)}.",
         choice="Collection",
         wide=True,
@@ -148,11 +148,8 @@ def _strongest(sets: SetFindings, row: Any, count: int) -> Integers:
     members, comparison = sets.members(row), sets.comparison
     evidence = comparison.column("neglog10p")[members]
     if row.direction != "any":
-        evidence = (
-            evidence
-            * np.sign(comparison.column("log2FoldChange")[members])
-            * (1 if row.direction == "up" else -1)
-        )
+        signs = np.sign(comparison.column("log2FoldChange")[members])
+        evidence = evidence * (signs if row.direction == "up" else -signs)
     return members[np.argsort(-evidence, kind="stable")[:count]]
 
 
@@ -245,7 +242,7 @@ def _overlaps(sets: SetFindings, rows: list[Any]) -> Figure:
 def _length_bias(biases: Mapping[str, LengthBias]) -> Figure:
     views = {
         direction: Chart(
-            Axis("Gene length", log=True),
+            Axis("Gene length (bases)", log=True),
             Axis("Percent of genes significant"),
             [
                 Points(bias.lengths, 100 * bias.shares, MUTED, "genes of like length", size=6),
@@ -255,11 +252,15 @@ def _length_bias(biases: Mapping[str, LengthBias]) -> Figure:
         )
         for direction, bias in biases.items()
     }
+    direction, first = next(iter(biases.items()))
+    called = f"significantly {direction}" if direction in ("up", "down") else "significant"
     return Figure(
         "length_bias",
         "Significance and gene length",
         views,
         "Longer genes collect more reads, and so reach significance sooner. goseq weights each gene by this "
         "curve, so that a set of long genes is not favoured.",
+        f"By the fitted curve, {percent(first.fitted[0])} of the shortest genes are {called}, and "
+        f"{percent(first.fitted[-1])} of the longest.",
         choice="Direction",
     )

@@ -58,10 +58,8 @@ def named(comparison: Comparison, chart: Chart, wanted: Wanted, width: int = PLO
     if isinstance(wanted, int):
         rows = comparison.discoveries[:wanted]
     else:
-        names, genes = (
-            set(map(str, wanted)),
-            zip(comparison.analysis.gene_ids, comparison.analysis.gene_names, strict=True),
-        )
+        names = set(map(str, wanted))
+        genes = zip(comparison.analysis.gene_ids, comparison.analysis.gene_names, strict=True)
         rows = np.flatnonzero([not names.isdisjoint(gene) for gene in genes])
     rows, cloud = rows[:MOST_LABELS], cast(Cloud, chart.layers[0])
     for call in np.unique(comparison.calls[rows]):  # larger, so that it is plain which point a label names
@@ -122,7 +120,7 @@ def _change_title(comparison: Comparison, prefix: str = "") -> str:
 def _volcano(comparison: Comparison, labelled: Wanted) -> Figure:
     changes = np.abs(comparison.column("log2FoldChange")[comparison.discoveries])
     finding = outcome(comparison)
-    if len(changes):
+    if len(changes) > 1:
         large = np.count_nonzero(changes > 1)
         finding = f"Of the {counted(len(changes), 'significant gene')}, {large:,} changed more than twofold."
     return Figure(
@@ -182,19 +180,13 @@ def _outliers(comparison: Comparison) -> list[Table]:
     if not outliers:
         return []
     genes = tuple(outliers)[:MOST_LISTED_OUTLIERS]
+    names = comparison.analysis.names_of(genes)
     rest = f" These are the first {len(genes)}." if len(genes) < len(outliers) else ""
     return [
         Table(
             f"{counted(len(outliers), 'gene')} with no p-value because of one extreme count",
             ["Gene", "Id", "Sample"],
-            list(
-                zip(
-                    comparison.analysis.names_of(genes),
-                    genes,
-                    (outliers[gene] for gene in genes),
-                    strict=True,
-                )
-            ),
+            [(name, gene, outliers[gene]) for name, gene in zip(names, genes, strict=True)],
             "Cook's distance found that this sample alone would decide the result. Search for the gene "
             f"above to see its counts.{rest}",
             folded=len(genes) > 5,
@@ -228,10 +220,9 @@ def _pvalues(comparison: Comparison) -> Figure:
 def heatmap_of(comparison: Comparison, rows: Integers) -> Chart:
     """These tested genes, in this order, over samples in the order of their groups."""
     analysis = comparison.analysis
-    compared = np.any(
-        list(comparison.contrast.groups.values()) or [np.ones(len(analysis.samples), bool)], axis=0
-    )
-    samples = analysis.sample_order[compared[analysis.sample_order]]
+    samples = analysis.sample_order
+    if groups := list(comparison.contrast.groups.values()):
+        samples = samples[np.any(groups, axis=0)[samples]]
     samples = samples[evenly_spaced(len(samples), MOST_HEATMAP_SAMPLES)]
     values = analysis.transformed[rows][:, samples]
     return gene_heatmap(
@@ -245,7 +236,7 @@ def heatmap_of(comparison: Comparison, rows: Integers) -> Chart:
 
 def _heatmap(comparison: Comparison) -> list[Figure]:
     top = comparison.discoveries[:HEATMAP_GENES]
-    title = f"The {counted(len(top), 'most significant gene')}"
+    title = "The significant gene" if len(top) == 1 else f"The {len(top)} most significant genes"
     finding = "These genes were picked for differing, so a clean picture is no further evidence."
     if not len(top):
         top = np.argsort(-comparison.column("neglog10p"), kind="stable")[:HEATMAP_GENES]

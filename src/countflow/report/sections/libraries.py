@@ -10,7 +10,7 @@ from countflow.report.findings import AnalysisFindings
 from countflow.report.sample_charts import boxes, per_sample, sample_points
 from countflow.report.style import ACCENT, FAINT, MUTED, UP
 from countflow.report.words import amount, signed, told_apart
-from countflow.wording import counted, joined, percent
+from countflow.wording import counted, percent
 
 HISTOGRAM_BINS = 50
 MOST_TABLE_COLUMNS = 6  # of the sheet
@@ -196,7 +196,7 @@ def _smear(analysis: AnalysisFindings) -> list[Figure]:
             "The line is the offset that normalisation removes, and should run through the middle of the "
             "cloud. Genes with a count in only one of the two are smeared at the left.",
             "The pairs on offer span the range of normalisation factors; the first is the most extreme: "
-            f"{joined(list(views)[:1])}.",
+            f"{next(iter(views))}.",
             choice="Pair",
             wide=True,
         )

@@ -23,8 +23,8 @@ def model_blocks(analysis: AnalysisFindings) -> list[Block]:
     factors = f" and {counted(unwanted, 'factor')} of unwanted variation" if unwanted else ""
     return [
         Paragraph(
-            f"Each gene is modelled as {analysis.design.formula}. Of {counted(samples, 'sample')}, "
-            f"{counted(terms - unwanted, 'coefficient')}{factors} leave{'s' * (terms == 1)} "
+            f"Each gene is modelled as {analysis.design.formula}. That takes "
+            f"{counted(terms - unwanted, 'coefficient')}{factors}, so the {samples:,} samples leave "
             f"{counted(samples - terms, 'degree')} of freedom to estimate the variation between replicates."
         ),
         *_design_table(analysis),
@@ -93,9 +93,7 @@ def _mean_and_variance(analysis: AnalysisFindings) -> list[Figure]:
     means, variances = exploration.means[exploration.surveyed], exploration.residual_variances
     if not (variances > 0).any():
         return []
-    noise = np.mean(
-        1 / analysis.model.normalization.size_factors
-    )  # a Poisson variance, for each unit of mean
+    noise = np.mean(1 / analysis.model.normalization.size_factors)  # Poisson variance for a unit of mean
     x, trend = _along_means(exploration.means, exploration.dispersions.trend)
     shown = np.where(variances > 1e-6 * means, variances, np.nan)
     layers: list[Cloud | Line] = [

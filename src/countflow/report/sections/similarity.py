@@ -180,9 +180,8 @@ def _correlations(analysis: AnalysisFindings, plots: Mapping[str, Any]) -> Figur
 
 def _distances(analysis: AnalysisFindings, plots: Mapping[str, Any]) -> Figure:
     similarity, groups = analysis.exploration.similarity, analysis.groups
-    nearest = np.where(np.eye(len(similarity.samples), dtype=bool), np.inf, similarity.distances).argmin(
-        axis=1
-    )
+    is_self = np.eye(len(similarity.samples), dtype=bool)
+    nearest = np.where(is_self, np.inf, similarity.distances).argmin(axis=1)
     codes = groups.codes[similarity.samples]
     alike = np.count_nonzero(codes == codes[nearest])
     return Figure(

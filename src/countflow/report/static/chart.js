@@ -1,6 +1,6 @@
 // Turns a chart of charts.py into Plotly's traces and layout.
 
-const INK = "#1f2933";
+export const INK = "#1f2933";
 const MUTED = "#7b8794";
 
 /** Plotly reads a few HTML tags in its strings. */

@@ -1,11 +1,10 @@
 // Paints clouds of points on canvases under a Plotly plot. SVG is too slow for tens of thousands of points,
 // and WebGL is missing on many remote desktops and allows only a few plots on a page.
 
-import { classes } from "countflow/chart";
+import { classes, INK } from "countflow/chart";
 import { element } from "countflow/text";
 
 const REACH = 9; // pixels within which the pointer finds a point
-const INK = "#1f2933";
 
 export class Clouds {
   constructor(holder, graph) {

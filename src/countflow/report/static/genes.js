@@ -61,7 +61,7 @@ export class Genes {
       columns: [{ title: "Gene", names: genes.names, cell: (row) => nameCell(genes, row) }, ...columns],
       sortBy: columns.find(({ title }) => title === COLUMNS.pvalue.title),
       noun: "tested gene",
-      file: `${genes.file}.genes.csv`,
+      file: `${genes.file}.genes.rounded-excerpt.csv`,
       fields: csvFields(genes),
       searched: (row) => [genes.names[row], genes.ids[row]],
       allows: () => {

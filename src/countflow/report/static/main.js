@@ -1,10 +1,10 @@
 // Brings each part of the page to life as it nears the screen.
 
-import { inflate, load } from "countflow/data";
+import { load } from "countflow/data";
 import { Genes } from "countflow/genes";
+import { plotly } from "countflow/library";
 import { Plot } from "countflow/plot";
 import { Sets } from "countflow/sets";
-import { element } from "countflow/text";
 
 /** The gene and the gene set that the reader has chosen in one contrast. */
 class Selection {
@@ -53,12 +53,6 @@ class Figure {
   }
 }
 
-async function loadPlotly() {
-  const src = URL.createObjectURL(new Blob([await inflate("plotly")], { type: "text/javascript" }));
-  await new Promise((onload, onerror) => document.head.append(element("script", { src, onload, onerror })));
-}
-
-const plotly = loadPlotly();
 const selections = new Map(
   [...document.querySelectorAll("section.contrast")].map((s) => [s, new Selection(s)]),
 );

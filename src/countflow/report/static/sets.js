@@ -43,7 +43,7 @@ export class Sets {
       columns,
       sortBy: columns.at(-2),
       noun: "set",
-      file: `${sets.file}.sets.csv`,
+      file: `${sets.file}.sets.rounded-excerpt.csv`,
       fields: {
         texts: Object.fromEntries(["collection", "set", "name", "method", "direction"].map(text)),
         numbers: {
