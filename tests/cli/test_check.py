@@ -108,6 +108,7 @@ def test_by_says_which_contrasts_it_skips(check):
         ("{sets: sets.gmt}", "sets.gmt", "names, each with its file"),
         ("counts.tsv.gz\nsamples: samples.tsv", "a.tsv\nsamples: b.tsv", "a.tsv does not exist"),
         ("analyses:", "outdir: sets.gmt\nanalyses:", "outdir: sets.gmt is a file"),
+        ("    design", "\u00a0\u00a0  design", "no-break space for a space. Type the spaces anew on line 7"),
         ("  main:\n", "", "a name of your choice"),
         ("  main:", "  main:\n    method: limma", "analyses.main.method: must be one of"),
         (

@@ -14,6 +14,7 @@ from countflow.inputs.names import match_samples
         (["2day", "WT"], ["WT", "X2day"], [1, 0]),
         (["a", "b"], ["a_FPKM", "a_count", "b_FPKM", "b_count"], [1, 3]),
         (["s1", "s2"], ["s10.bam", "s2.bam"], [None, 1]),
+        (["b\u00e9", "ce\u0301", "a"], ["a", "be\u0301", "c\u00e9"], [1, 2, 0]),
         (["treated1"], ["untreated1"], [None]),
         (["s1", "s2"], ["s1_old", "s2"], [None, 1]),
         (["s1", "s2"], ["s1_L001", "s1_L002", "s2_L001"], [None, 2]),

@@ -95,3 +95,10 @@ def test_cells_come_back_as_they_were_written(tmp_path_factory, rows, delimiter)
     frame = pd.DataFrame(rows, pd.Index([f"{row:03}" for row in range(len(rows))], name="sample"), ["x", "y"])
     frame.to_csv(path := tmp_path_factory.mktemp("sheet") / "samples", sep=delimiter)
     pd.testing.assert_frame_equal(read_sheet({"samples": path}), frame)
+
+
+def test_an_accent_typed_in_two_ways_is_one_level(write):
+    sheet = read_sheet(
+        {"samples": write("samples.csv", "sample,group\ns1,trait\u00e9\ns2,traite\u0301\ns3,x\n")}
+    )
+    assert sheet["group"].tolist() == ["trait\u00e9", "trait\u00e9", "x"]

@@ -92,11 +92,17 @@ def _analysis(found: Inspection, name: str, most: int | None) -> Iterator[str]:
 def _setting(option: Mapping[str, Any]) -> str:
     method = option.get("method", "")
     details = ", ".join(
-        f"{key}: {listed(value, 3) if isinstance(value, list) else value}"
+        f"{key}: {_as_written(value)}"
         for key, value in option.items()
         if key != "method" and value is not None and not isinstance(value, dict)
     )
     return f"{method} ({details})" if method and details and method not in option else details or method
+
+
+def _as_written(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return listed(value, 3) if isinstance(value, list) else str(value)
 
 
 def _columns(design: Design, most: int | None) -> Iterator[str]:

@@ -23,11 +23,12 @@ BATCHES = {
     *("line", "library", "layout", "kit", "protocol", "sex", "gender"),
 }
 COUNTERS = {"replicate", "rep", "number", "num", "index"}
+WEAK_BASELINES = ("no", "false", "0", "-")  # a covariate has them as well as a treatment does
 BASELINES = (
     *("control", "ctrl", "ctl", "untreated", "untrt", "vehicle", "veh", "dmso", "pbs", "mock", "placebo"),
     *("sham", "wt", "wildtype", "wild", "normal", "healthy", "uninfected", "unstimulated", "naive"),
     *("scramble", "scrambled", "empty", "vector", "gfp", "egfp", "mcherry", "lacz"),
-    *("baseline", "before", "pre", "none", "nt", "ntc", "scr", "no", "false", "0", "-"),
+    *("baseline", "before", "pre", "none", "nt", "ntc", "scr", *WEAK_BASELINES),
 )
 NEGATIONS = ("non", "not", "un")
 MOST_COVARIATES = 3
@@ -55,21 +56,30 @@ def guess_analysis(sheet: pd.DataFrame) -> Guess:
     condition = max(factors, key=interest.__getitem__)
     sheet = sheet.loc[present(sheet[condition]).index]
     guess = Guess(kinds, condition, has_replicates=not sheet[condition].is_unique)
-    others = [c for c in factors if c != condition and len(present(sheet[c])) == len(sheet)]
-    others = [c for c in others if sheet[c].nunique() > 1]
-    others = [c for c in others if not _words(c) & COUNTERS or _words(c) & (SUBJECTS | BATCHES)]
-    experimental = [
-        c
-        for c in others
-        if _words(c) & (CONDITIONS | TIMES) or baseline_of(sheet[c]) not in ("", "no", "false", "0", "-")
-    ]
-    guess.partner = next(
-        (c for c in experimental if pd.crosstab(sheet[c], sheet[condition]).to_numpy().min() > 1), ""
-    )
+    others = [column for column in factors if column != condition and _may_enter_design(sheet[column])]
+    guess.partner = next((column for column in others if _is_partner(sheet[column], sheet[condition])), "")
+    _add_nuisances(guess, sheet, [column for column in others if column != guess.partner])
+    return guess
 
+
+def _may_enter_design(cells: pd.Series) -> bool:
+    words = _words(str(cells.name))
+    only_counts = words & COUNTERS and not words & (SUBJECTS | BATCHES)
+    return len(present(cells)) == len(cells) and cells.nunique() > 1 and not only_counts
+
+
+def _is_partner(cells: pd.Series, condition: pd.Series) -> bool:
+    """A factor of the experiment, with replicates at every level of the condition."""
+    has_control = baseline_of(cells) not in ("", *WEAK_BASELINES)
+    is_experimental = has_control or bool(_words(str(cells.name)) & (CONDITIONS | TIMES))
+    return is_experimental and pd.crosstab(cells, condition).to_numpy().min() > 1
+
+
+def _add_nuisances(guess: Guess, sheet: pd.DataFrame, columns: list[str]) -> None:
+    """Makes each column a covariate, the block, a confounded batch or nothing. Subjects choose first."""
+    condition = guess.condition
     model = [sheet.groupby([condition, *filter(None, [guess.partner])]).ngroup()]
-    nuisances = sorted(others, key=lambda c: (not _words(c) & SUBJECTS, not _words(c) & BATCHES))
-    for column in (c for c in nuisances if c != guess.partner):
+    for column in sorted(columns, key=lambda c: (not _words(c) & SUBJECTS, not _words(c) & BATCHES)):
         cells, subjects = sheet[column], bool(_words(column) & SUBJECTS)
         if cells.nunique() > MOST_LEVELS:
             guess.block = guess.block or (column if subjects else "")
@@ -85,7 +95,6 @@ def guess_analysis(sheet: pd.DataFrame) -> Guess:
             guess.block = column
         elif _words(column) & (BATCHES | SUBJECTS) and _rank([cells, sheet[condition]]) == cells.nunique():
             guess.confounded.append(column)
-    return guess
 
 
 def _check_replicate_labels(cells: pd.Series, source: str) -> None:

@@ -12,6 +12,7 @@ import yaml
 from countflow.analysis.columns import as_numbers, present, sorted_levels
 from countflow.analysis.formula import quoted
 from countflow.cli.guessing import Guess, baseline_of, guess_analysis
+from countflow.cli.yaml_text import flow, literal, scalar
 from countflow.config import resolve_analysis, resolve_config
 from countflow.config.nfcore import analyses_from_file
 from countflow.config.validate import plan_analyses
@@ -58,16 +59,16 @@ def draft_config(counts: str, samples: str, contrasts: str | None = None, tx2gen
     sheet, sample_column = _sheet_for(counts, samples)
     lines = [
         '# Read each line marked "guess". Then: countflow check THIS_FILE, and countflow run THIS_FILE',
-        f"counts: {_scalar(counts)}",
-        f"samples: {_scalar(samples)}",
+        f"counts: {scalar(counts)}",
+        f"samples: {scalar(samples)}",
     ]
     if sample_column:
-        lines.append(f"sample_column: {_scalar(sample_column)}  # guess: it matches the counts best")
+        lines.append(f"sample_column: {scalar(sample_column)}  # guess: it matches the counts best")
     lengths = re.sub(r"(gene|transcript)_counts\.tsv$", r"\1_lengths.tsv", counts)
     if lengths != counts and Path(lengths).is_file():
-        lines.append(f"effective_lengths: {_scalar(lengths)}  # guess: nf-core wrote it with the counts")
+        lines.append(f"effective_lengths: {scalar(lengths)}  # guess: nf-core wrote it with the counts")
     if tx2gene:
-        lines.append(f"tx2gene: {_scalar(tx2gene)}")
+        lines.append(f"tx2gene: {scalar(tx2gene)}")
     elif re.search(r"quant\.sf|abundance\.tsv|isoforms\.results", counts):
         lines.append(
             "# tx2gene: annotation.gtf  # needed for transcripts: a GTF, or a table of transcript and gene"
@@ -130,36 +131,36 @@ def _columns(sheet: pd.DataFrame, guess: Guess) -> Iterator[str]:
         else:
             sizes = cells.value_counts()
             values = joined(
-                [f"{_level(v)} ({sizes[v]})" for v in sorted_levels(sizes.index)], MOST_LEVELS_SHOWN
+                [f"{literal(v)} ({sizes[v]})" for v in sorted_levels(sizes.index)], MOST_LEVELS_SHOWN
             )
-        yield f"#   {_scalar(column)}: {guess.kinds[column]}; {values}"
+        yield f"#   {scalar(column)}: {guess.kinds[column]}; {values}"
     if rest := usable[MOST_COLUMNS_SHOWN:]:
-        yield f"#   {joined(list(map(_scalar, rest)), MOST_LEVELS_SHOWN)}: not shown"
+        yield f"#   {joined(list(map(scalar, rest)), MOST_LEVELS_SHOWN)}: not shown"
     for kind, words in UNUSABLE.items():
-        if columns := [_scalar(column) for column in sheet.columns if guess.kinds[column] == kind]:
+        if columns := [scalar(column) for column in sheet.columns if guess.kinds[column] == kind]:
             yield f"#   {joined(columns, MOST_LEVELS_SHOWN // 2)}: {words}"
     for kind, meaning in (("categorical", "labels"), ("numeric", "measurements")):
         numbered = [c for c in used if c and guess.kinds[c] == kind and as_numbers(sheet[c]).notna().any()]
-        if columns := [_scalar(column) for column in numbered]:
+        if columns := [scalar(column) for column in numbered]:
             yield f"{kind}: [{', '.join(columns)}]  # guess: these numbers are {meaning}"
 
 
 def _guessed(sheet: pd.DataFrame, guess: Guess) -> Iterator[str]:
     tested = " * ".join(quoted(column) for column in (guess.condition, guess.partner) if column)
     formula = " + ".join([*map(quoted, guess.covariates), tested])
-    allowing = f", allowing for {', '.join(map(_scalar, guess.covariates))}" if guess.covariates else ""
+    allowing = f", allowing for {', '.join(map(scalar, guess.covariates))}" if guess.covariates else ""
     yield f"{_name(guess.condition)}:"
-    yield f"  design: {_scalar(f'~ {formula}')}  # guess: test {_scalar(guess.condition)}{allowing}"
+    yield f"  design: {scalar(f'~ {formula}')}  # guess: test {scalar(guess.condition)}{allowing}"
     for column in guess.confounded:
-        yield f"  # Warning: {_scalar(column)} is confounded with it, so the results will include its effect."
+        yield f"  # Warning: {scalar(column)} is confounded with it, so the results will include its effect."
     if len(present(sheet[guess.condition])) < len(sheet):
-        yield f"  missing: drop  # guess: leave out the samples that have no {_scalar(guess.condition)}"
+        yield f"  missing: drop  # guess: leave out the samples that have no {scalar(guess.condition)}"
     if not guess.has_replicates:
         yield "  method: deseq1  # guess: there are no replicates, so this only explores"
         yield "  dispersion: {blind: true}"
     elif guess.block:
         yield "  method: voom  # the method that allows for repeated measures"
-        yield f"  block: {_scalar(guess.block)}  # guess: samples that share it are correlated"
+        yield f"  block: {scalar(guess.block)}  # guess: samples that share it are correlated"
     else:
         yield _method_line()
     yield "  contrasts:"
@@ -167,42 +168,42 @@ def _guessed(sheet: pd.DataFrame, guess: Guess) -> Iterator[str]:
 
 
 def _contrasts(sheet: pd.DataFrame, guess: Guess) -> Iterator[str]:
-    column, name = _scalar(guess.condition), _name(guess.condition)
+    column, name = scalar(guess.condition), _name(guess.condition)
     if guess.kinds[guess.condition] == "numeric":
         yield f"{name}: {{slope: {column}}}  # guess; positive means rising with {column}"
         return
     levels = sorted_levels(present(sheet[guess.condition]).tolist())
     reference = baseline_of(sheet[guess.condition]) or levels[0]
-    by = f", by: {_scalar(guess.partner)}" if guess.partner else ""
-    why = f"guess: {_level(reference)} is the reference"
+    by = f", by: {scalar(guess.partner)}" if guess.partner else ""
+    why = f"guess: {literal(reference)} is the reference"
     if len(levels) > 2:
         if reference in ("pairs", "rest"):
             reference, why = levels[levels[0] == reference], "guess at the reference"
-        yield f"{name}: {{each: {column}, against: {_level(reference)}{by}}}  # {why}; or `pairs`, or `rest`"
+        yield f"{name}: {{each: {column}, against: {literal(reference)}{by}}}  # {why}; or `pairs`, or `rest`"
     else:
         level = levels[levels[0] == reference]
-        comparison = f"[{column}, {_level(level)}, {_level(reference)}]"
+        comparison = f"[{column}, {literal(level)}, {literal(reference)}]"
         written = f"{{compare: {comparison}{by}}}" if by else comparison
-        yield f"{name}: {written}  # {why}; positive means higher in {_level(level)}"
+        yield f"{name}: {written}  # {why}; positive means higher in {literal(level)}"
     if guess.partner:
-        term = _level(f"{quoted(guess.condition)}:{quoted(guess.partner)}")
+        term = literal(f"{quoted(guess.condition)}:{quoted(guess.partner)}")
         label = _name(f"{guess.condition}_x_{guess.partner}"[-40:])
-        yield f"{label}: {{drop: {term}}}  # does that effect depend on {_scalar(guess.partner)}?"
+        yield f"{label}: {{drop: {term}}}  # does that effect depend on {scalar(guess.partner)}?"
 
 
 def _from_file(path: str) -> Iterator[str]:
     for name, analysis in analyses_from_file("model", {"contrasts": path}, []).items():
         yield f"{name}:"
-        yield f"  design: {_scalar(analysis['design'])}  # from {_scalar(path)}"
+        yield f"  design: {scalar(analysis['design'])}  # from {scalar(path)}"
         if analysis["subset"]:
-            yield f"  subset: {_flow(analysis['subset'])}"
+            yield f"  subset: {flow(analysis['subset'])}"
         yield _method_line()
         yield "  contrasts:"
         for label, contrast in analysis["contrasts"].items():
             direction = (
-                f"  # positive means higher in {_level(contrast[1])}" if isinstance(contrast, list) else ""
+                f"  # positive means higher in {literal(contrast[1])}" if isinstance(contrast, list) else ""
             )
-            yield f"    {_scalar(label)}: {_flow(contrast)}{direction}"
+            yield f"    {scalar(label)}: {flow(contrast)}{direction}"
 
 
 def _method_line() -> str:
@@ -210,24 +211,5 @@ def _method_line() -> str:
     return f"  method: {default}  # the default; `deseq2`, `edger-ql` and `voom` give the R packages' numbers"
 
 
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_scalar(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    return f"[{', '.join(map(_flow, value))}]" if isinstance(value, list) else _level(value)
-
-
-def _level(value: Any) -> str:
-    """Text in quotes and on one line, so that it stays itself, in a comment too."""
-    style = '"' if isinstance(value, str) else None
-    dumped = yaml.safe_dump(value, default_style=style, allow_unicode=True, width=float("inf"))
-    return dumped.partition("\n")[0]
-
-
-def _scalar(text: str) -> str:
-    """In quotes only where YAML might need them."""
-    is_plain = re.fullmatch(r"[\w./~][\w./~+*() -]*", text) and not re.fullmatch(r"[\d\W_]+", text)
-    return text if is_plain and yaml.safe_load(text) == text else _level(text)
-
-
 def _name(column: str) -> str:
-    return _scalar(re.sub(r"[^A-Za-z0-9]+", "_", column).strip("_")[:50] or "main")
+    return scalar(re.sub(r"[^A-Za-z0-9]+", "_", column).strip("_")[:50] or "main")

@@ -1,7 +1,6 @@
 """From a config as written to one with every default filled in."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from countflow.config.messages import violations
@@ -9,6 +8,7 @@ from countflow.config.rules import analysis_mistakes, config_mistakes
 from countflow.config.schema import Mistake, config_schema, filled, plain
 from countflow.config.yaml_file import read_yaml
 from countflow.errors import InputError, Problems
+from countflow.files import PathLike
 
 Config: TypeAlias = dict[str, Any]
 
@@ -17,7 +17,7 @@ INHERITED = ("alpha", "seed", "collapse", "library_size")
 COLUMN_TYPES = {"numeric": "categorical", "categorical": "numeric"}  # each with its opposite
 
 
-def load_config(path: str | Path) -> Config:
+def load_config(path: PathLike) -> Config:
     """Read and resolve a config file."""
     raw, problems = read_yaml(path), Problems()
     with problems.collecting(str(path)):
@@ -69,16 +69,12 @@ def usable_part(raw: Any) -> tuple[Config, list[Mistake]]:
     for key, *inner in places:
         if key in config and not (key == "analyses" and inner):
             config[key] = defaults[key]
-    config["analyses"] = {
-        name: _inheriting(usable, config)
-        for name, analysis in (config["analyses"] or {}).items()
-        if (
-            usable := _usable_analysis(
-                analysis, [keys[2:] for keys in places if keys[:2] == ("analyses", name)]
-            )
-        )
-    }
-    return config, mistakes
+    analyses = {}
+    for name, analysis in (config["analyses"] or {}).items():
+        own_places = [keys[2:] for keys in places if keys[:2] == ("analyses", name)]
+        if usable := _usable_analysis(analysis, own_places):
+            analyses[name] = _inheriting(usable, config)
+    return config | {"analyses": analyses}, mistakes
 
 
 def _with_files_read(raw: Config, mistakes: list[Mistake]) -> Config:
@@ -90,12 +86,7 @@ def _with_files_read(raw: Config, mistakes: list[Mistake]) -> Config:
     for name, analysis in raw["analyses"].items():
         made = {name: analysis}
         if name in files:
-            declared = [scope.get("numeric") for scope in (raw, analysis)]
-            numeric = [
-                str(name)
-                for given in filter(None, declared)
-                for name in (given if isinstance(given, list) else [given])
-            ]
+            numeric = [*_numeric_columns(raw), *_numeric_columns(analysis)]
             try:
                 made = plain(analyses_from_file(name, analysis, numeric))
             except InputError as error:
@@ -107,13 +98,19 @@ def _with_files_read(raw: Config, mistakes: list[Mistake]) -> Config:
     return {**raw, "analyses": analyses}
 
 
+def _numeric_columns(scope: Config) -> list[str]:
+    given = scope.get("numeric") or []
+    return [str(column) for column in (given if isinstance(given, list) else [given])]
+
+
 def _usable_analysis(analysis: Any, places: list[tuple[Any, ...]]) -> Config | None:
     """`places` are those of its mistakes. A mistake in one contrast, or an unknown key, spares the rest."""
-    wrong = {keys[1] for keys in places if keys[:1] == ("contrasts",) and keys[1:]}
-    if any(
-        not keys or (keys[0] in analysis and not (keys[0] == "contrasts" and keys[1:])) for keys in places
-    ):
-        return None
+    wrong = set()
+    for keys in places:
+        if len(keys) > 1 and keys[0] == "contrasts":
+            wrong.add(keys[1])
+        elif not keys or keys[0] in analysis:
+            return None
     contrasts = {
         name: contrast
         for name, contrast in analysis["contrasts"].items()

@@ -156,15 +156,10 @@ def _with_lengths(counts: Counts, path: str, sheet: pd.DataFrame, config: Mappin
 def _summed_to_genes(counts: Counts, path: str) -> Counts:
     """A matrix of transcripts. Count / length serves as the abundance that weights their lengths."""
     mapping = read_gene_map(path, counts.genes.index)
-
-    def by_gene(values: np.ndarray) -> np.ndarray:
-        return np.column_stack([mapping.sums(column) for column in values.T])
-
-    values, lengths = by_gene(counts.values), counts.effective_lengths
-    if lengths is not None:
-        fallback = mapping.sums(lengths.mean(axis=1)) / mapping.sums(np.ones(len(lengths)))
-        abundances = by_gene(counts.values / lengths)
-        lengths = np.divide(values, abundances, out=np.zeros_like(values), where=abundances > 0)
-        fill_lengths(lengths, fallback)
+    values, lengths = np.column_stack([mapping.sums(column) for column in counts.values.T]), None
+    if (own := counts.effective_lengths) is not None:
+        samples = zip(own.T, counts.values.T, strict=True)
+        lengths = np.column_stack([mapping.means(length, count / length) for length, count in samples])
+        fill_lengths(lengths, mapping.means(own.mean(axis=1), np.ones(len(own))))
     note = mapping.note(values.sum() / max(counts.values.sum(dtype=float), 1))
     return Counts(as_count_array(values), mapping.genes, counts.samples, lengths, (*counts.notes, note))

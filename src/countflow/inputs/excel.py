@@ -7,6 +7,7 @@ import re
 import warnings
 import zipfile
 import zlib
+from pathlib import Path
 from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -28,7 +29,7 @@ def worksheet_as_text(path: PathLike, name: str | None, topic: str) -> tuple[str
     with damage_reported(path, CalamineError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError):
         if zipfile.is_zipfile(path):
             _check_unpacked_size(path)
-        with open(path, "rb") as file, CalamineWorkbook.from_filelike(file) as book:  # noqa: PTH123
+        with Path(path).open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             if name is not None and name not in book.sheet_names:
                 raise InputError(
                     f"{path} has no worksheet '{name}', only {listed(book.sheet_names)}."

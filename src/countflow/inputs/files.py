@@ -21,7 +21,7 @@ SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "pa
 
 
 def file_kind(path: PathLike) -> str:
-    """ "excel", "parquet", "hdf5" or "text". The content decides, since many an .xls is a TSV."""
+    """One of "excel", "parquet", "hdf5" or "text". The content decides, since many an .xls is a TSV."""
     file = Path(path)
     try:
         with file.open("rb") as stream:

@@ -8,7 +8,14 @@ import pandas as pd
 from countflow.errors import InputError, listed
 from countflow.files import PathLike
 from countflow.inputs.gff import is_gff, read_gff
-from countflow.inputs.identifiers import ANNOTATION_HEADERS, ID_HEADERS, find_header, locate, plain_name
+from countflow.inputs.identifiers import (
+    ANNOTATION_HEADERS,
+    ID_HEADERS,
+    KEY_HEADERS,
+    find_header,
+    locate,
+    plain_name,
+)
 from countflow.inputs.numbers import parse_lengths
 from countflow.inputs.tables import numbers_rows, read_table
 
@@ -49,7 +56,7 @@ def read_gene_table(path: PathLike) -> pd.DataFrame:
         return read_gff(path).genes
     table = read_table(path)
     headers = list(table.columns)
-    id_position = find_header(headers, ID_HEADERS[:-1])
+    id_position = find_header(headers, KEY_HEADERS)
     if id_position is None:
         id_position = int(len(headers) > 1 and numbers_rows(headers[0], table.iloc[:, 0]))
     found = {name: find_header(headers, names) for name, names in OTHER_ID_HEADERS.items()}

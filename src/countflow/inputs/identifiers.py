@@ -12,10 +12,13 @@ from countflow.arrays import Integers
 VERSIONED_ID = r"^(ENS[A-Z]*\d{6,}|(?:[NX][MRP]|NG|YP|WP)_\d+)(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?$"
 
 # Headers as `plain_name` spells them, best first.
-ID_HEADERS = (
-    *("geneid", "geneids", "ensemblgeneid", "genestableid", "ensemblid", "ensembl", "gene", "genes"),
-    *("featureid", "feature", "id", "idref", "targetid", "trackingid", "rownames", "probe", "tag", "name"),
+GENE_ID_HEADERS = ("geneid", "geneids", "ensemblgeneid", "genestableid", "ensemblid", "ensembl")  # no symbols
+GENE_HEADERS = (*GENE_ID_HEADERS, "gene", "genes")
+KEY_HEADERS = (
+    *GENE_HEADERS,
+    *("featureid", "feature", "id", "idref", "targetid", "trackingid", "rownames", "probe", "tag"),
 )
+ID_HEADERS = (*KEY_HEADERS, "name")  # in a table of genes, that one is rather a description
 TRANSCRIPT_HEADERS = ("transcriptid", "transcriptstableid", "ensembltranscriptid", "txname", "txid", "tx")
 ANNOTATION_HEADERS = {
     "symbol": (

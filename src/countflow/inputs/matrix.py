@@ -19,7 +19,13 @@ from countflow.inputs.count_checks import REMEDY
 from countflow.inputs.files import file_kind
 from countflow.inputs.genes import annotation_columns, typed_annotation
 from countflow.inputs.geo import is_series_matrix
-from countflow.inputs.identifiers import ID_HEADERS, TRANSCRIPT_HEADERS, find_header, plain_name
+from countflow.inputs.identifiers import (
+    GENE_ID_HEADERS,
+    ID_HEADERS,
+    TRANSCRIPT_HEADERS,
+    find_header,
+    plain_name,
+)
 from countflow.inputs.limits import MAX_NAME_CHARACTERS
 from countflow.inputs.names import match_samples, sample_positions
 from countflow.inputs.sources import ONE_FILE_A_SAMPLE
@@ -30,7 +36,6 @@ from countflow.inputs.values import as_count_array
 
 WORKSHEET_TOPIC = "^(?!.*(norm|[ct]pm|pkm|log)).*(count|raw)"
 POSITION_HEADERS = ("chr", "chrom", "chromosome", "seqnames", "start", "end", "strand", "transcriptids")
-GENE_ID_HEADERS = ID_HEADERS[:6]  # these cannot mean a symbol
 OTHER_MEASURE = re.compile(r"(?<![a-z])(tpm|[fr]pkm|cpm)(?![a-z])", re.IGNORECASE)
 
 
@@ -181,10 +186,8 @@ def _read_transposed(file: MatrixFile, sheet: pd.DataFrame) -> Counts | None:
         first_cells = [row[0] for row in file.table.layout.head]
     else:
         first_cells = file.read([0], [])[0][0].tolist()
-    if (
-        2 * len(match_samples(sheet.index, first_cells)) < min(len(sheet), len(first_cells))
-        or not first_cells
-    ):
+    matched = len(match_samples(sheet.index, first_cells))
+    if not matched or 2 * matched < min(len(sheet), len(first_cells)):
         return None
     genes = [at for at, name in enumerate(file.names) if at > 0 and name and name not in sheet.columns]
     text, values = file.read([0], genes)

@@ -3,6 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -20,6 +22,7 @@ TOOL_SUFFIX = re.compile(
 NAME_START = re.compile(r"(?<![^\W_])|(?<=[^\W\d])(?=\d)|(?<=[a-z])(?=[A-Z])")
 NAME_END = re.compile(r"(?![^\W_])|(?<=[a-z\d])(?=[A-Z][a-z])")
 COUNT_WORD = re.compile(r"count|reads|raw", re.IGNORECASE)
+ACCENT_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")  # é is one character or, from macOS, two
 FEWEST_GENES = 15  # a shorter table of numbers is more likely a sheet than counts
 
 
@@ -46,7 +49,9 @@ def sample_positions(sheet: pd.DataFrame, columns: Sequence[str], source: str) -
         raise error
     positions = [candidates[sample][0] for sample in samples]
     renamed = [
-        (sample, columns[at]) for sample, at in zip(samples, positions, strict=True) if columns[at] != sample
+        (sample, columns[at])
+        for sample, at in zip(samples, positions, strict=True)
+        if normalize("NFC", columns[at]) != normalize("NFC", sample)
     ]
     if not renamed:
         return positions, []
@@ -68,6 +73,7 @@ def _candidates(samples: list[str], columns: Sequence[str]) -> dict[str, list[in
         found.update(new)
 
     claim(lambda column: [column])
+    claim(lambda column: [normalize(form, column) for form in ACCENT_FORMS])
     # Beside exact names, `s1_old` is another sample, not a spelling of a missing `s1`.
     any_exact = bool(found)
     claim(_bare_name)

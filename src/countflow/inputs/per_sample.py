@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from countflow.arrays import CountArray, Floats
+from countflow.arrays import CountArray
 from countflow.counts import Counts
 from countflow.errors import InputError, Problems, listed
 from countflow.inputs.count_checks import check_cells
 from countflow.inputs.limits import MOST_REPORTED, check_shape
-from countflow.inputs.rows import STAR_SUMMARIES, told_apart
+from countflow.inputs.rows import is_summary, told_apart
 from countflow.inputs.sample_file import PLAIN, QUANTIFIERS, SampleFile, read_sample_file
 from countflow.inputs.transcripts import GeneMap, fill_lengths, find_gene_map, gene_map
 from countflow.inputs.values import CountsBuilder, as_count_array
@@ -111,7 +111,7 @@ def _join_tags(files: Iterator[SampleFile], samples: tuple[str, ...]) -> Counts:
 def _join_star(
     first: SampleFile, files: Iterator[SampleFile], samples: tuple[str, ...], stated: str
 ) -> Counts:
-    is_gene = ~first.genes.index.isin(STAR_SUMMARIES)
+    is_gene = ~is_summary(first.genes.index)
     strands = [file.values for file in files]
     forward, reverse = np.array([values[is_gene, 1:].sum(axis=0, dtype=float) for values in strands]).T
     shares = forward / np.maximum(forward + reverse, 1)
@@ -163,20 +163,13 @@ def _join_estimates(
         length_sums += length
         reads += count.sum()
         if mapping:
-            count, length = (
-                mapping.sums(count),
-                _ratio(mapping.sums(abundance * length), mapping.sums(abundance)),
-            )
+            count, length = mapping.sums(count), mapping.means(length, abundance)
         values[:, sample], lengths[:, sample] = count, length
     mean_lengths = length_sums / len(samples)
     if mapping:
-        mean_lengths = mapping.sums(mean_lengths) / mapping.sums(np.ones(len(ids)))
+        mean_lengths = mapping.means(mean_lengths, np.ones(len(ids)))
     fill_lengths(lengths, mean_lengths)
     notes = [f"The counts and effective lengths are {first.tool}'s estimates."]
     if mapping:
         notes.append(mapping.note(values.sum() / max(reads, 1)))
     return Counts(as_count_array(values), genes, samples, lengths, tuple(notes))
-
-
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)

@@ -22,11 +22,16 @@ MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 DATE = rf"(?i)^(\d\d?[-. ]{MONTH}|{MONTH}[-. ]\d\d?|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{2,4}})$"
 
 
-def without_summaries(counts: Counts) -> Counts:
-    ids = counts.genes.index
+def is_summary(ids: pd.Index) -> Mask:
     summary: Mask = np.array(ids.isin(SUMMARIES))
     if len(ids) > 1 and ids[-1].lower() in TOTALS:
         summary[-1] = True
+    return summary
+
+
+def without_summaries(counts: Counts) -> Counts:
+    ids = counts.genes.index
+    summary = is_summary(ids)
     if not summary.any():
         return counts
     genes = np.flatnonzero(~summary)

@@ -37,7 +37,7 @@ def read_sheet(config: Mapping[str, Any]) -> pd.DataFrame:
         sheet, names = _one_row_a_sample(sheet, names), names.drop_duplicates()
         notes += (f"In {path}, the rows of one sample's sequencing runs were read as one.",)
     _check_names(names.to_dict(), sheet.columns, str(path), "line")
-    sheet = sheet.replace(NO_BREAK_SPACE, " ", regex=True)  # it would make two levels that look alike
+    sheet = sheet.apply(_one_spelling)
     sheet = sheet.apply(_plain_numbers, args=(config.get("decimal"), customary_mark))
     sheet.index = pd.Index(names, name=table.columns[position] or "sample")
     lines = tuple(names.index)
@@ -141,6 +141,14 @@ def _check_names(samples: Mapping[Any, str], columns: Iterable[str], source: str
     ]
     if problems:
         raise InputError(*problems[:MOST_REPORTED])
+
+
+def _one_spelling(column: pd.Series) -> pd.Series:
+    """A no-break space, or an accent typed in two ways, would make two levels that look alike."""
+    if "".join(column.tolist()).isascii():
+        return column
+    column = column.str.replace(NO_BREAK_SPACE, " ")
+    return column.groupby(column.str.normalize("NFC")).transform("first")
 
 
 def _plain_numbers(column: pd.Series, stated: str | None, customary: str) -> pd.Series:

@@ -25,7 +25,8 @@ PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 def input_files(config: Mapping[str, Any], sheet: pd.DataFrame) -> list[str]:
     """Every file that `read_counts` opens."""
-    counts = (sample_files(config, sheet) or {"": str(config["counts"])}).values()
+    by_sample = sample_files(config, sheet)
+    counts = by_sample.values() if by_sample else [str(config["counts"])]
     others = [str(config[key]) for key in ("effective_lengths", "tx2gene") if config.get(key)]
     return list(dict.fromkeys([*counts, *others, *gene_files(config)]))
 
@@ -70,12 +71,10 @@ def matching_files(pattern: str, cells: Mapping[str, str]) -> list[str]:
 def _fill(pattern: str, cells: Mapping[str, str], sample: str) -> str:
     if empty := [name for name, cell in cells.items() if cell in MISSING and cell != sample]:
         raise InputError(f"'{sample}' has no {listed(empty)}, so its counts cannot be found. Fill it in.")
+    path = PLACEHOLDER.sub(lambda name: cells[name[1]], pattern)
     if "*" not in pattern:
-        return PLACEHOLDER.sub(lambda name: cells[name[1]], pattern)
-    wildcard, found = PLACEHOLDER.sub(lambda name: cells[name[1]], pattern), matching_files(pattern, cells)
-    if len(found) != 1:
-        matches = (
-            f"several files match {wildcard}: {listed(found)}" if found else f"no file matches {wildcard}"
-        )
+        return path
+    if len(found := matching_files(pattern, cells)) != 1:
+        matches = f"several files match {path}: {listed(found)}" if found else f"no file matches {path}"
         raise InputError(f"{matches}. Make the pattern match one file for each sample.")
     return found[0]

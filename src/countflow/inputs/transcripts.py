@@ -16,7 +16,7 @@ from countflow.arrays import Floats, Integers
 from countflow.errors import InputError, listed
 from countflow.inputs.genes import typed_annotation
 from countflow.inputs.gff import is_gff, read_gff
-from countflow.inputs.identifiers import ANNOTATION_HEADERS, ID_HEADERS, find_header, locate
+from countflow.inputs.identifiers import ANNOTATION_HEADERS, GENE_HEADERS, find_header, locate
 from countflow.inputs.sources import gene_files
 from countflow.inputs.tables import numbers_rows, read_table
 from countflow.threads import gene_chunks
@@ -33,6 +33,11 @@ class GeneMap:
 
     def sums(self, values: Floats) -> Floats:
         return np.bincount(self.rows, values, len(self.genes) + 1)[:-1].astype(float)
+
+    def means(self, values: Floats, weights: Floats) -> Floats:
+        """0 for a gene whose weights are all 0."""
+        totals = self.sums(weights)
+        return np.divide(self.sums(weights * values), totals, out=np.zeros_like(totals), where=totals > 0)
 
     def note(self, share_of_reads_kept: float) -> str:
         note = (
@@ -107,7 +112,7 @@ def read_gene_map(path: str, transcripts: pd.Index) -> GeneMap:
     others = [
         at for at in range(len(headers)) if at != key and not _is_row_numbers(table.iloc[:, at], headers[at])
     ]
-    gene = others[find_header([headers[at] for at in others], ID_HEADERS[:8]) or 0] if others else 1 - key
+    gene = others[find_header([headers[at] for at in others], GENE_HEADERS) or 0] if others else 1 - key
     _check_one_gene_each(table.iloc[:, key], table.iloc[:, gene], path)
     symbol = find_header(headers, ANNOTATION_HEADERS["symbol"])
 
