@@ -50,7 +50,7 @@ def test_any_number_of_threads_gives_the_same_bytes(method):
         differential_expression(
             made.counts, made.samples, design_for(method), TREATED, method=method, threads=threads
         )
-        for threads in (1, 3)
+        for threads in (1, np.int64(3))
     )
     pd.testing.assert_frame_equal(one, three, check_exact=True)
 
@@ -81,8 +81,17 @@ def test_a_contrast_that_expands_needs_the_function_for_several():
     assert len(evaluate_contrasts(made.counts, made.samples, "~ batch", {"batch": pairs})) == 3
 
 
-@pytest.mark.parametrize(("options", "message"), [({"metod": "voom"}, "method"), ({"threads": 0}, "threads")])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"metod": "voom"}, "method"), ({"threads": 0}, "threads"), ({"contrasts": {}}, "evaluate_contrasts")],
+)
 def test_a_bad_option_is_named(options, message):
     made = simulate(genes=300, samples=6)
     with pytest.raises(InputError, match=message):
         differential_expression(made.counts, made.samples, "~ condition", TREATED, **options)
+
+
+def test_a_missing_design_is_refused():
+    made = simulate(genes=50)
+    with pytest.raises(InputError, match="Give a formula"):
+        differential_expression(made.counts, made.samples, None, TREATED)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from countflow.analysis.factor_relations import overlap_warnings
@@ -28,11 +29,13 @@ def evaluate_contrasts(
     **options: Any,
 ) -> dict[str, pd.DataFrame]:
     """As `differential_expression`, for several named contrasts on one fit; `each` and `by` are expanded."""
-    if not isinstance(threads, int) or threads < 1:
+    if not isinstance(threads, int | np.integer) or threads < 1:
         raise InputError(f"threads is {threads!r}. Give a whole number of 1 or more.")
+    if not isinstance(design, str):
+        raise InputError(f'design is {design!r}. Give a formula as text, such as "~ batch + condition".')
     sheet = sheet_from_frame(samples)
     plan = plan_analysis(sheet, resolve_analysis({**options, "design": design, "contrasts": contrasts}))
-    with using_threads(threads):
+    with using_threads(int(threads)):
         model = build_model(counts_from_frame(counts, sheet), plan.design, plan.options)
         fit = fit_model(model, plan.options)
         results = [
@@ -63,6 +66,10 @@ def differential_expression(
     The table's `attrs["contrast"]` says which direction is positive, and `attrs["notes"]` what was done
     that the caller should know. Bad input raises `InputError`.
     """
+    if "contrasts" in options:
+        raise InputError(
+            "This function tests one `contrast`. For several, call countflow.evaluate_contrasts."
+        )
     tables = evaluate_contrasts(counts, samples, design, {"contrast": contrast}, threads=threads, **options)
     if len(tables) > 1:
         raise InputError(

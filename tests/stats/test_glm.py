@@ -120,6 +120,19 @@ def test_a_gene_gets_the_same_bytes_whatever_its_neighbours_or_the_threads():
     np.testing.assert_array_equal(shuffled.coefficients, glm.fit(dispersion).coefficients[order])
 
 
+def test_genes_that_are_reordered_by_their_zeros_keep_their_own_offsets_and_results():
+    glm, dispersion = random_model(2, genes=37, log_mean=0.5)
+    assert len(set((glm.counts == 0).sum(axis=1))) > 5
+    together = glm.fit(dispersion, deviance=True)
+    peaks = glm.best_dispersion(together.coefficients, dispersion, (1e-8, 10)).dispersion
+    for gene in np.arange(37)[:, None]:
+        alone = glm.take(gene).fit(dispersion[gene], deviance=True)
+        assert np.array_equal(alone.coefficients, together.coefficients[gene])
+        assert alone.deviance == together.deviance[gene]
+        peak = glm.take(gene).best_dispersion(alone.coefficients, dispersion[gene], (1e-8, 10)).dispersion
+        assert peak == pytest.approx(peaks[gene], rel=1e-12)
+
+
 @pytest.mark.parametrize("contrast", [[[0, 1, -1, 0]], [[1, 1, 0, 2], [0, 1, 1, 0]]])
 def test_the_null_basis_spans_all_that_the_contrast_leaves(contrast):
     basis = null_basis(np.array(contrast))

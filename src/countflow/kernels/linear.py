@@ -69,7 +69,7 @@ def layout_of(design: Floats) -> Layout:
     return _layout(*design.shape, np.array([*nonzero, design[nonzero]], np.float64).tobytes())
 
 
-@lru_cache(maxsize=4)  # the steps of one analysis fit the same few designs
+@lru_cache(maxsize=2)  # an analysis fits its design and its null model, each several times
 def _layout(samples: int, size: int, cells: bytes) -> Layout:
     """`cells` holds the rows, the columns and the values of the design's non-zero cells."""
     *places, value = np.frombuffer(cells).reshape(3, -1)
