@@ -10,7 +10,7 @@ from countflow.arrays import CountArray, Floats
 from countflow.counts import Counts
 from countflow.errors import InputError, did_you_mean, listed
 from countflow.stats import normalization as scaling
-from countflow.stats.margins import column_totals
+from countflow.stats.margins import column_totals, of_samples
 from countflow.stats.types import Exposure, Normalization
 
 QUANTILES = {"upper-quartile": scaling.UPPER_QUARTILE, "median": 0.5}
@@ -157,7 +157,9 @@ def normalize(experiment: Experiment, options: Options) -> Normalization:
         notes += _check_enough_genes(len(basis.counts))
     leave_out = "leave such samples out with `exclude`."
     no_reads = f"the {basis.name} have no reads"
-    _refuse_samples(experiment, basis.counts.max(axis=0), no_reads, f"Check the counts, or {leave_out}")
+    _refuse_samples(
+        experiment, of_samples(np.maximum, basis.counts), no_reads, f"Check the counts, or {leave_out}"
+    )
 
     if method in ("ratio", "poscounts"):
         method, depths, remarks = _by_ratios(method, basis, controls is None)

@@ -19,6 +19,7 @@ from collections.abc import Callable
 import numpy as np
 
 from countflow.arrays import CountArray, Floats, Mask
+from countflow.stats.margins import of_genes
 from countflow.stats.selection import around_quantile, quantile
 from countflow.threads import in_parallel, map_genes
 
@@ -44,14 +45,14 @@ def _map_samples(
     work: Callable[[CountArray, int], float], counts: CountArray, lengths: Floats | None, genes: Mask
 ) -> Floats:
     """`work(column, sample)` for each sample, on a contiguous copy of the chosen genes' counts."""
-    rows = np.flatnonzero(genes)
+    rows = slice(None) if genes.all() else np.flatnonzero(genes)
 
     def work_on_block(start: int) -> list[float]:
         samples = slice(start, start + SAMPLES_PER_BLOCK)
         block = counts[rows, samples]
         if lengths is not None:
             block = block / lengths[rows, samples]
-        return [work(column.copy(), start + offset) for offset, column in enumerate(block.T)]
+        return [work(column, start + offset) for offset, column in enumerate(block.T.copy())]
 
     return np.concatenate(in_parallel(work_on_block, range(0, counts.shape[1], SAMPLES_PER_BLOCK)))
 
@@ -73,11 +74,11 @@ def _geometric_means(counts: CountArray) -> Floats:
 
 
 def without_zeros(counts: CountArray) -> Mask:
-    return counts.min(axis=1) > 0
+    return of_genes(np.minimum, counts) > 0
 
 
 def _with_reads(counts: CountArray) -> Mask:
-    return counts.max(axis=1) > 0
+    return of_genes(np.maximum, counts) > 0
 
 
 def median_of_ratios(counts: CountArray, lengths: Floats | None = None) -> Floats:

@@ -17,6 +17,7 @@ the two apart. So, unlike a `correction`, the discount is bounded and never stre
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
 from countflow.arrays import Floats
 from countflow.stats.sample_axes import NEGLIGIBLE, orthonormal_basis, without
@@ -39,13 +40,14 @@ def survey(residuals: Floats, design: Floats) -> SharedVariation:
     df = design.shape[0] - design.shape[1]
     free = without(orthonormal_basis(design), residuals.T)
     by_sample = len(free) <= len(residuals)  # the smaller matrix of products has the same eigenvalues
-    squares, vectors = np.linalg.eigh(free @ free.T if by_sample else free.T @ free)
-    count = min(MOST_AXES, df, len(residuals) // GENES_PER_AXIS)
-    strongest = np.flatnonzero(squares > NEGLIGIBLE * np.square(residuals).sum())[::-1][:count]
+    products = free @ free.T if by_sample else free.T @ free
+    count = max(min(MOST_AXES, df, len(residuals) // GENES_PER_AXIS), 1)
+    squares, vectors = eigh(products, subset_by_index=(len(products) - count, len(products) - 1))
+    strongest = np.flatnonzero(squares > NEGLIGIBLE * np.square(residuals).sum())[::-1]
     axes = vectors[:, strongest] if by_sample else free @ vectors[:, strongest] / np.sqrt(squares[strongest])
-    if df < 2 or not squares.any():
+    if df < 2 or not len(strongest):
         return SharedVariation(axes, 0.0)
-    unevenness = (df * np.square(squares).sum() / squares.sum() ** 2 - 1) * df / (df - 1)
+    unevenness = (df * np.square(products).sum() / np.trace(products) ** 2 - 1) * df / (df - 1)
     return SharedVariation(axes, float(np.clip(unevenness / (df + 2), 0, 1)))
 
 
