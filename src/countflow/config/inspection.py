@@ -11,6 +11,7 @@ from countflow.analysis.prepare import prepare
 from countflow.config.resolve import Config, usable_part
 from countflow.config.validate import AnalysisPlan, gather_plans
 from countflow.counts import Counts
+from countflow.enrichment.lengths import needs_lengths, require_lengths
 from countflow.errors import InputError, Problems, listed
 from countflow.genesets.files import gene_set_files
 from countflow.genesets.load import load_gene_sets
@@ -88,11 +89,8 @@ def _match_gene_sets(found: Inspection) -> None:
             raise InputError(f"gene_sets: there is no file {listed(absent)}. Check the path.")
         return
     has_sets = config["gene_sets"] or config["organism"]
-    needs_lengths = has_sets and any(test["method"] == "goseq" for test in config["enrichment"]["methods"])
-    if needs_lengths and "length" not in found.counts.genes:
-        raise InputError(
-            "enrichment: `goseq` needs gene lengths. Give `genes` a GTF, or a table with `length`."
-        )
+    if has_sets and needs_lengths(config["enrichment"]):
+        require_lengths(found.counts)
     organism = cached_organism(config["organism"]) if config["organism"] else None
     found.lacks_organism = bool(config["organism"]) and organism is None
     # Without the organism's gene names, sets of symbols would seem to match nothing.

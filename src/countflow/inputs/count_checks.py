@@ -9,6 +9,7 @@ from countflow.arrays import CountArray, Floats
 from countflow.errors import InputError, listed
 from countflow.inputs.limits import MOST_REPORTED
 from countflow.inputs.normalized import evidence_against_columns, evidence_against_matrix
+from countflow.stats.margins import column_totals, of_samples
 from countflow.threads import gene_chunks
 from countflow.wording import joined
 
@@ -22,7 +23,9 @@ REMEDY = (
 
 def check_cells(values: CountArray, genes: pd.Index, samples: Sequence[str], source: str) -> None:
     """Refuse what no count can be."""
-    if values.min() >= 0 and (values.dtype == np.int32 or values.max() <= LARGEST_COUNT):
+    if of_samples(np.minimum, values).min() >= 0 and (
+        values.dtype == np.int32 or values.max() <= LARGEST_COUNT
+    ):
         return
     wrong = ~((values >= 0) & (values <= LARGEST_COUNT))
     row, column = divmod(int(wrong.argmax()), wrong.shape[1])
@@ -44,7 +47,7 @@ def check_libraries(values: CountArray, samples: Sequence[str], source: str, *, 
 
     An empty library is an error only in an analysis that uses it, so that `exclude` can leave it out.
     """
-    totals = values.sum(axis=0, dtype=np.int64 if values.dtype == np.int32 else None).astype(float)
+    totals = column_totals(values)
     if not totals.any():
         raise InputError(f"{source}: every count is zero. Check the annotation that was used for counting.")
     if not trusted:
@@ -55,7 +58,9 @@ def check_libraries(values: CountArray, samples: Sequence[str], source: str, *, 
         notes.append(
             f"The median library has {usual:,.0f} reads, but {sizes}. `exclude` leaves a failed library out."
         )
-    if values.dtype != np.int32 and any((values[rows] % 1).any() for rows in gene_chunks(values.shape)):
+    if values.dtype != np.int32 and any(
+        (values[rows] != np.rint(values[rows])).any() for rows in gene_chunks(values.shape)
+    ):
         notes.append(
             "Some counts are not whole numbers, as is usual for estimated counts. "
             "They are rounded where a method needs whole numbers."

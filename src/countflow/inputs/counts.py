@@ -15,7 +15,7 @@ from countflow.inputs.genes import annotate, read_gene_table
 from countflow.inputs.identifiers import ID_HEADERS, plain_name
 from countflow.inputs.limits import check_shape
 from countflow.inputs.matrix import classify_columns, gene_frame, read_matrix
-from countflow.inputs.names import UnmatchedSamplesError, match_samples
+from countflow.inputs.names import UnmatchedSamplesError
 from countflow.inputs.per_sample import read_per_sample
 from countflow.inputs.rows import told_apart, with_unique_ids, without_summaries
 from countflow.inputs.sample_file import QUANTIFIERS
@@ -68,7 +68,7 @@ def _frame_values(frame: pd.DataFrame, sheet: pd.DataFrame) -> Counts:
     source = "the count table"
     check_shape(source, *frame.shape)
     names = [str(frame.index.name or "gene_id"), *map(str, frame.columns)]
-    if not match_samples(sheet.index, names[1:]) and sheet.index.isin(frame.index.astype("str")).all():
+    if set(names).isdisjoint(sheet.index.tolist()) and sheet.index.isin(frame.index.astype("str")).all():
         raise InputError("The count table has its samples in rows. Pass its transpose, `counts.T`.")
     columns = classify_columns(names, sheet, source)
     has_id_column = isinstance(frame.index, pd.RangeIndex) and plain_name(names[1]) in ID_HEADERS
@@ -133,7 +133,7 @@ def _checked(counts: Counts, source: str, *, trusted: bool) -> Counts:
         )
     check_cells(counts.values, counts.genes.index, counts.samples, source)
     notes = check_libraries(counts.values, counts.samples, source, trusted=trusted)
-    return with_unique_ids(replace(counts, notes=(*counts.notes, *notes)))
+    return with_unique_ids(replace(counts, notes=(*counts.notes, *notes), source=source))
 
 
 def _with_lengths(counts: Counts, path: str, sheet: pd.DataFrame, config: Mapping[str, Any]) -> Counts:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from countflow.errors import InputError, listed
 from countflow.files import PathLike
@@ -63,12 +65,8 @@ def read_gene_table(path: PathLike) -> pd.DataFrame:
     found |= {"synonyms": find_header(headers, ["synonyms"]), **annotation_columns(headers)}
     columns = {name: table.iloc[:, position] for name, position in found.items() if position is not None}
     if (position := find_header(headers, ["dbxrefs"])) is not None:
-        references = table.iloc[:, position]
         columns["entrez"] = table.iloc[:, id_position]
-        columns["ensembl"] = references.str.extract(r"Ensembl:(\w+)", expand=False)
-        # Without the database's name, and without bare numbers, which would pass for Entrez ids.
-        xrefs = ("|" + references).str.replace(r"\|\w+:(\d+\b)?", "|", regex=True)
-        columns["xrefs"] = xrefs.str.replace(r"\|+", "|", regex=True).str.strip("|")
+        columns |= _cross_references(table.iloc[:, position])
     if not columns:
         raise InputError(
             f"{path} has no column that describes genes, only {listed(headers)}. Call them "
@@ -82,6 +80,15 @@ def read_gene_table(path: PathLike) -> pd.DataFrame:
     return genes[~genes.index.duplicated() & (genes.index != "")]
 
 
+def _cross_references(references: pd.Series) -> dict[str, pd.Series]:
+    """From gene_info's `MIM:138670|HGNC:HGNC:5|Ensembl:ENSG00000121410`."""
+    ensembl = pc.struct_field(pc.extract_regex(pa.array(references), r"Ensembl:(?P<id>\w+)"), "id")
+    # Without the database's name, and without bare numbers, which would pass for Entrez ids.
+    xrefs = ("|" + references).str.replace(r"\|\w+:(\d+\b)?", "|", regex=True)
+    xrefs = xrefs.str.replace(r"\|\|+", "|", regex=True).str.strip("|")
+    return {"ensembl": ensembl.to_pandas().astype("str"), "xrefs": xrefs}
+
+
 def input_ids(genes: pd.DataFrame) -> pd.Index:
     """The ids as the counts' file has them, before repeated ones were told apart."""
     return pd.Index(genes["input_id"]) if "input_id" in genes else genes.index
@@ -92,7 +99,14 @@ def _keys(table: pd.DataFrame) -> Iterator[pd.Series]:
     yield pd.Series(table.index)
     for name in (name for name in KEY_COLUMNS if name in table):
         ids = table[name].reset_index(drop=True).dropna()
-        yield ids.str.split("|").explode() if name == "xrefs" else ids
+        if name == "xrefs":
+            lists = pc.split_pattern(pa.array(ids), "|")
+            ids = (
+                pc.list_flatten(lists)
+                .to_pandas()
+                .set_axis(ids.index[np.asarray(pc.list_parent_indices(lists))])
+            )
+        yield ids
 
 
 def annotate(genes: pd.DataFrame, table: pd.DataFrame, source: str) -> tuple[pd.DataFrame, str]:

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from countflow.arrays import Integers
 
 # Elsewhere a dot is part of the name: MSTRG.1 and MSTRG.2 are two genes.
-VERSIONED_ID = r"^(ENS[A-Z]*\d{6,}|(?:[NX][MRP]|NG|YP|WP)_\d+)(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?$"
+VERSIONED_ID = r"^(ENS[A-Z]*\d{6,}|(?:[NX][MRP]|NG|YP|WP)_\d+)(?:[._]\d+|_PAR_Y)+$"
 
 # Headers as `plain_name` spells them, best first.
 GENE_ID_HEADERS = ("geneid", "geneids", "ensemblgeneid", "genestableid", "ensemblid", "ensembl")  # no symbols
@@ -36,6 +39,7 @@ ANNOTATION_HEADERS = {
 }
 
 
+@lru_cache(maxsize=1 << 16)  # each column of a matrix is asked for several times
 def plain_name(header: str) -> str:
     """Lower case, without separators: `Gene ID`, `gene_id` and `Geneid` are one header."""
     return re.sub(r"[\W_]+", "", header).lower()
@@ -49,7 +53,10 @@ def find_header(headers: Iterable[str], spellings: Iterable[str]) -> int | None:
 
 def without_version(ids: Iterable[str]) -> pd.Index:
     """Ensembl and RefSeq ids without their version or `_PAR_Y`; other ids as they are."""
-    return _index(ids).str.replace(VERSIONED_ID, r"\1", regex=True)
+    bare = pd.Series(_index(ids), copy=True)
+    marked = bare.str.contains(".", regex=False) | bare.str.contains("_", regex=False)  # the pattern is slow
+    bare[marked] = bare[marked].str.replace(VERSIONED_ID, r"\1", regex=True)
+    return pd.Index(bare)
 
 
 def locate(ids: Iterable[str], known: Iterable[str]) -> Integers:
@@ -67,5 +74,5 @@ def _index(ids: Iterable[str]) -> pd.Index:
 
 
 def _first_positions(ids: pd.Index, known: pd.Index) -> Integers:
-    firsts = np.flatnonzero(~known.duplicated() & known.notna())
-    return np.append(firsts, -1)[known[firsts].get_indexer(ids)]
+    positions = pc.index_in(pa.array(ids), value_set=pa.array(known), skip_nulls=True)
+    return np.array(positions.fill_null(-1), np.int64)

@@ -14,7 +14,7 @@ MILLION = 1e6
 LARGEST_LOGARITHM = 32  # log2 of four billion
 LARGEST_FPKM_TOTAL = 5e6  # a library's FPKM sum to 1e9 / its mean transcript length, which exceeds 200
 HARDLY_WHOLE = 0.85  # the share of fractions: nine in ten, even if one decimal is printed
-SAMPLES_EXAMINED, GENES_EXAMINED = 20, 4000
+SAMPLES_EXAMINED, GENES_EXAMINED = 20, 2000
 FEWEST_GENES = 100  # from which a share or a median is trusted
 FEWEST_MULTIPLES = 20  # so many are not whole by chance
 LEAST_NOISE = 0.35  # of a median variance / mean; three Poisson samples give 0.69, and more give more
@@ -70,7 +70,7 @@ def evidence_against_columns(values: CountArray, totals: Floats) -> dict[int, st
 def _rounded_matrix(values: CountArray, totals: Floats) -> str | None:
     if len(totals) > 3 and _is_rounded_million(totals, len(values)).all() and (totals != MILLION).any():
         return f"every column sums to about 1,000,000 ({_span(totals)}), as rounded TPM and CPM do"
-    some = values[:: len(values) // GENES_EXAMINED + 1, :SAMPLES_EXAMINED]
+    some = _some_genes(values)[:, :SAMPLES_EXAMINED]
     is_low = some.max() < LARGEST_LOGARITHM and values.max() < LARGEST_LOGARITHM
     if (noise := _noise(some, centred=is_low)) >= LEAST_NOISE:
         return None
@@ -98,6 +98,8 @@ def _noise(values: CountArray, *, centred: bool) -> float:
 
 def _logged_columns(values: CountArray, totals: Floats) -> dict[int, str]:
     """A shallow library is low too, but mostly of ones, and its top gene keeps its share of the reads."""
+    if (_some_genes(values).max(axis=0) >= LARGEST_LOGARITHM).all():
+        return {}  # as nearly always, which spares a pass over all cells
     largest = values.max(axis=0)
     low = largest < LARGEST_LOGARITHM
     if low.all() or not low.any():
@@ -189,6 +191,10 @@ def _shares(values: CountArray) -> _Shares:
         kinds = block > 0, block != np.rint(block), (block > 0) & (block < 0.5)
         tallies += np.count_nonzero(kinds, axis=1)
     return _Shares(tallies[0], *(tallies[1:] / np.maximum(tallies[0], 1)))
+
+
+def _some_genes(values: CountArray) -> CountArray:
+    return values[:: len(values) // GENES_EXAMINED + 1]
 
 
 def _span(totals: Floats) -> str:

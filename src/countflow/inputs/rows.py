@@ -66,7 +66,8 @@ def told_apart(ids: pd.Index) -> pd.Index:
 def with_unique_ids(counts: Counts) -> Counts:
     """No row is merged and no id is guessed back: the reader is told."""
     ids, notes = counts.genes.index, list(counts.notes)
-    dates = ids[np.asarray(pc.match_substring_regex(pa.array(ids), DATE))].unique()
+    short = ids[np.asarray(pc.binary_length(pa.array(ids))) <= len("2024-03-01")]
+    dates = short[np.asarray(pc.match_substring_regex(pa.array(short), DATE), bool)].unique()
     genes = counts.genes
     if not ids.is_unique:
         repeated = ids[ids.duplicated()].unique()

@@ -52,6 +52,8 @@ class Pieces:
         return {"$piece": key, "type": kind.name}
 
     def _plain(self, value: Any) -> Any:
+        if isinstance(value, str | int):
+            return value
         if is_dataclass(value):
             parts = {field.name: getattr(value, field.name) for field in fields(value)}
             if isinstance(value, Chart):

@@ -9,7 +9,6 @@ import jinja2
 import yaml
 from markupsafe import Markup, escape
 
-from countflow.config.resolve import INHERITED
 from countflow.enrichment.types import METHOD_WORDS
 from countflow.files import PathLike, write_text
 from countflow.report.assets import import_map, packed_plotly, styles
@@ -118,7 +117,7 @@ def _lit_up(comparison: Comparison) -> Figure:
 def _as_yaml(config: Mapping[str, Any]) -> str:
     """As it could be pasted into a file: the analyses lose what they only inherit from the top level."""
     analyses = {
-        name: {key: value for key, value in options.items() if key not in INHERITED}
+        name: {key: value for key, value in options.items() if config.get(key) != value}
         for name, options in config["analyses"].items()
     }
     given = _given({**config, "analyses": analyses})
