@@ -151,6 +151,8 @@ def test_a_columns_type(cells, options, coefficients):
             (["wild type", "wild type", slip, "control", "control"], f"only sample 's3' has '{slip}'")
             for slip in ("contorl", "contrl", "controll", "controls", "cantrol", "wild-type", "wildtype")
         ),
+        (["ko", "ko", "ko.", "wt", "wt"], "only sample 's3' has 'ko.'"),
+        (["ko", "ko", "\uff4b\uff4f", "wt", "wt"], "looks like a slip for 'ko'"),
         (["a", "b", "NA", ""], "empty or NA for 's3', 's4'"),
         (["WT", "wt", "KO", "KO"], "'WT' (sample 's1') and 'wt' (sample 's2') differ only in letter case"),
     ],

@@ -103,7 +103,7 @@ def misspellings(cells: Iterable[str]) -> dict[str, str]:
 
 def _slipped(level: str) -> list[str]:
     """Without separators, and without each letter of a long word. Values one slip apart share such a form."""
-    level = unicodedata.normalize("NFC", level)
+    level = unicodedata.normalize("NFKC", level).rstrip(".,;")  # also full-width letters, and a stray stop
     words = LONG_WORD.finditer(level) if len(level) <= LONGEST_TYPED else ()
     letters = [at for word in words for at in range(*word.span())]
     return [SEPARATOR.sub("", form) for form in (level, *(level[:at] + level[at + 1 :] for at in letters))]
