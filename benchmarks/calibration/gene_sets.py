@@ -22,7 +22,7 @@ from benchmarks.calibration.splits import POOLS, Split, draw, generator, plant_c
 from benchmarks.gene_ontology import enrichment_settings, gene_lengths, human_go
 from countflow.analysis.results import evaluate_contrast
 from countflow.analysis.steps import fit_model
-from countflow.enrichment.run import score_sets
+from countflow.enrichment.scoring import score_sets
 from countflow.genesets.types import Collection, GeneSets, MatchReport
 from countflow.stats.set_index import SetIndex, joined
 

@@ -7,7 +7,7 @@ from reference import experiment
 from countflow.checks.nulls import null_designs
 from countflow.checks.shuffles import SetTesting, shuffle_labels, standing
 from countflow.config import resolve_config
-from countflow.enrichment.run import score_sets
+from countflow.enrichment.scoring import score_sets
 from countflow.genesets.load import load_gene_sets
 from countflow.simulate import simulate
 

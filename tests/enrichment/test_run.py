@@ -19,6 +19,10 @@ MADE = simulate(genes=1500, samples=8, paired=True, sets=24)
 SETS = MADE.gene_sets
 
 
+def genes_of(row):
+    return row["genes"].split(",") if row["genes"] else []
+
+
 def fit_simulated(counts=MADE.counts, samples=MADE.samples, contrast=TREATMENT, **options):
     return fitted(counts, samples, "~ subject + condition", contrast, MADE.genes["length"], **options)
 
@@ -46,11 +50,11 @@ def test_the_table_has_its_columns_and_rows(everything, tmp_path):
         "camera",
     )
     for _, row in table.iterrows():
-        assert len(everything.genes_of(row)) == row["overlap"]
-        assert set(everything.genes_of(row)) <= set(SETS[row["set"]])
+        assert len(genes_of(row)) == row["overlap"]
+        assert set(genes_of(row)) <= set(SETS[row["set"]])
     assert list(everything.length_bias) == ["up", "down"]
     store.save(everything, tmp_path / "stored")
-    pd.testing.assert_frame_equal(store.load(tmp_path / "stored").findings(), everything.findings())
+    pd.testing.assert_frame_equal(store.load(tmp_path / "stored").table, table)
 
 
 @pytest.mark.parametrize("method", EVERY)
@@ -115,7 +119,7 @@ def test_options_of_over_representation(simulated):
     assert table.query("method == 'ora'").set_index("set")["overlap"].to_dict() == apart.to_dict()
     assert table.query("method == 'ora-depletion'")["effect"].iloc[0] < 1
     large = simulated.enriched(SETS, methods=["ora"], min_lfc=1.5)
-    genes = [gene for _, row in large.table.iterrows() for gene in large.genes_of(row)]
+    genes = [gene for _, row in large.table.iterrows() for gene in genes_of(row)]
     assert simulated.result.genes.loc[genes, "log2FoldChange"].abs().min() > 1.5
 
 
@@ -130,7 +134,6 @@ def test_no_hit_and_no_eligible_set_are_results_too(simulated):
     assert set(nothing.table["padj"]) == {1}
     empty = simulated.enriched(SETS, methods=EVERY, min_size=400)
     assert empty.table.empty
-    assert empty.findings().empty
     assert "No set of c was tested" in empty.notes[0]
 
 
@@ -214,10 +217,11 @@ def test_airway_shows_a_response_to_glucocorticoid_in_twenty_distinct_findings()
     gene_sets = loaded(airway.counts, files, genes=files.pop("genes"))
     found = airway.enriched(gene_sets)
     for method in ("camera", "ora"):
-        top = found.findings(method).set_index("name")
+        rows = found.table[found.table["method"] == method].set_index("name")
+        top = rows.drop_duplicates("group").head(20)
         assert (len(top), top["padj"].max() < 0.05) == (20, True)
         hormone = top.loc["cellular response to hormone stimulus"]
         assert hormone["direction"] == "up"
-        assert "cellular response to glucocorticoid stimulus" in hormone["similar"]
+        assert hormone["group"] in rows["group"][["cellular response to glucocorticoid stimulus"]].tolist()
         members = [set(gene_sets.members(*pair)) for pair in zip(top["collection"], top["set"], strict=True)]
         assert max(len(a & b) / len(a | b) for i, a in enumerate(members) for b in members[:i]) < 0.4

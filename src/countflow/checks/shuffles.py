@@ -14,7 +14,7 @@ from countflow.analysis.types import ContrastResult, Model, Options
 from countflow.checks.nulls import null_designs
 from countflow.checks.refits import affordable_refits, discovered
 from countflow.checks.types import Finding, Shuffles
-from countflow.enrichment.run import score_sets
+from countflow.enrichment.scoring import score_sets
 from countflow.errors import InputError
 from countflow.genesets.types import GeneSets
 from countflow.threads import in_parallel

@@ -17,10 +17,8 @@ def run_gage(evidence: Evidence, method: Mapping[str, Any]) -> Iterator[Scored]:
     if len(groups) != 2:
         raise NotApplicable("it compares two groups of samples, which this contrast does not")
     samples, references = map(np.flatnonzero, groups)
-    compare, pairs = (
-        method["compare"],
-        sample_pairs(model.experiment.design, evidence.result.contrast, method),
-    )
+    compare = method["compare"]
+    pairs = sample_pairs(model.experiment.design, evidence.result.contrast, method)
     evidence.notes.append(
         f"GAGE ({compare}) compares the normalised counts of the two groups directly, so it ignores "
         "covariates and unwanted factors."

@@ -15,7 +15,7 @@ MOST_COMPARISONS = 2500  # 50 against 50; each costs a pass over all sets
 
 
 def sample_pairs(design: Design, contrast: Contrast, method: Mapping[str, Any]) -> list[tuple[Any, Any]]:
-    """The positions of each sample and its reference, in a contrast of two groups. None for `as.group`."""
+    """The position of each sample and of its reference, in a contrast of two groups. Empty for `as.group`."""
     samples, references = map(np.flatnonzero, contrast.groups.values())
     if method["compare"] == "paired":
         return list(zip(samples, _partners(design, method["pairs"], samples, references), strict=True))

@@ -9,9 +9,8 @@ from countflow.arrays import Integers, Mask
 from countflow.stats.set_index import SetIndex
 
 SHARED = 1 / 2  # of the smaller set's genes
-EXPLAINED = (
-    1 / 3
-)  # of the joining set's genes, or of its drivers: a small term does not swallow a broad finding
+# Of the joining set's genes, or of its drivers: a small term does not swallow a broad finding.
+EXPLAINED = 1 / 3
 LEAST_GROUPS = 50  # are founded even where nothing is significant
 
 

@@ -1,7 +1,6 @@
 """The enrichment of one contrast. Importing this module loads no kernel."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -52,17 +51,3 @@ class Enrichment:
     ranking: pd.Series | None  # the signed statistic by gene id, descending
     length_bias: dict[str, LengthBias]  # by direction
     notes: tuple[str, ...] = ()
-
-    def findings(self, method: str | None = None, count: int = 20) -> pd.DataFrame:
-        """The best row of each group, significant or not; `similar` names the group's other rows."""
-        rows = self.table[
-            (self.table["method"] == (method or self.leading_method)) & self.table["group"].notna()
-        ]
-        names = rows["name"].groupby(rows["group"])
-        best = rows.drop_duplicates("group").head(count)
-        similar = [tuple(names.get_group(group).tolist()[1:]) for group in best["group"]]
-        return best.assign(similar=pd.Series(similar, best.index, dtype=object))
-
-    @staticmethod
-    def genes_of(row: Any) -> list[str]:
-        return row["genes"].split(",") if row["genes"] else []

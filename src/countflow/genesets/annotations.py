@@ -74,7 +74,7 @@ def _read_gaf(path: str, exclude_evidence: Collection[str]) -> tuple[pd.DataFram
     is_misleading = rows["id"].str.isdigit() & ~rows["database"].isin(ENTREZ_DATABASES)
     rows["id"] = rows["id"].mask(is_misleading, rows["database"] + ":" + rows["id"])
     kept = rows[~np.any(list(reasons.values()), axis=0)]
-    return kept, {reason: int(rows.sum()) for reason, rows in reasons.items()}
+    return kept, {reason: int(applies.sum()) for reason, applies in reasons.items()}
 
 
 def _read_table(path: str, ontology: Ontology) -> pd.DataFrame:
@@ -86,9 +86,8 @@ def _read_table(path: str, ontology: Ontology) -> pd.DataFrame:
         terms = [] if line.startswith(("#", "!")) else any_term.findall(line)
         fields = _FIELDS.split(line) if terms else ()
         if words := list(islice((word for word in fields if word and not any_term.match(word)), 2)):
-            lines.append(
-                (words[0], words[-1], int(words[0]) - number if words[0].isdecimal() else np.nan, terms)
-            )
+            offset = int(words[0]) - number if words[0].isdecimal() else np.nan
+            lines.append((words[0], words[-1], offset, terms))
     table = pd.DataFrame(lines, columns=["id", "second", "offset", "term"])
     if len(table) > 1 and set(table["offset"]) in ({0}, {-1}):  # the row numbers of R or pandas
         table["id"] = table["second"]

@@ -1,4 +1,4 @@
-"""The files behind `gene_sets`. Building the DAG imports this, so it imports nothing heavy."""
+"""The files behind `gene_sets`. Planning a run imports this, so it imports nothing heavy."""
 
 from collections.abc import Mapping
 from typing import Any

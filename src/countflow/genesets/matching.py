@@ -57,12 +57,10 @@ class GeneMatcher:
 
     def __init__(self, counts: Counts, tables: Sequence[pd.DataFrame] = ()) -> None:
         self.gene_ids = counts.genes.index
-        # Where one name fits several rows, the gene still counts once: not as its copy on Y, and where most
-        # read.
+        # Where a name fits several rows, one counts: not the copy on Y, and the one with the most reads.
         reads = counts.values.sum(axis=1, dtype=float)
-        self.preferred = np.lexsort(
-            (self.gene_ids.argsort().argsort(), -reads, self.gene_ids.str.endswith("_PAR_Y"))
-        )
+        by_id, is_copy = self.gene_ids.argsort().argsort(), self.gene_ids.str.endswith("_PAR_Y")
+        self.preference = np.lexsort((by_id, -reads, is_copy)).argsort()  # of each row; the lowest wins
         ids = _names(input_ids(counts.genes), "row")
         bare, symbols = _bare(ids), _column(counts.genes, "symbol", "row")
         other_ids = synonyms = ids[:0]
@@ -107,23 +105,21 @@ class GeneMatcher:
     def find(self, names: Any) -> pd.DataFrame:
         given = pd.Index(names, dtype="str")
         bare = without_version(given)
-        rows, routes, doubts = (
-            np.full(len(given), -1),
-            np.full(len(given), "", object),
-            np.full(len(given), "", object),
-        )
-        rank = np.argsort(self.preferred)
+        rows = np.full(len(given), -1)
+        routes, doubts = np.full((2, len(given)), "", object)
         for route, known in self.routes.items():
-            open_ = np.flatnonzero(rows < 0)
-            wanted = pd.DataFrame({"name": (given if route == "gene id" else bare)[open_], "at": open_})
+            unsettled = np.flatnonzero(rows < 0)
+            spelled = given if route == "gene id" else bare
+            wanted = pd.DataFrame({"name": spelled[unsettled], "at": unsettled})
             found = wanted.merge(known, on="name")[["at", "row"]].drop_duplicates()
-            best = found.iloc[np.argsort(rank[found["row"]])].drop_duplicates("at")
+            best = found.iloc[np.argsort(self.preference[found["row"]])].drop_duplicates("at")
             rows[best["at"]], routes[best["at"]] = best["row"], route
             several = found[found["at"].duplicated(keep=False)]
             for at, genes in _listed_by(several["at"], self.gene_ids[several["row"]]).items():
                 doubts[at] = f"names {genes}; '{self.gene_ids[rows[at]]}' is used"
-        open_ = np.flatnonzero(rows < 0)
-        shared = pd.DataFrame({"name": given[open_], "at": open_}).merge(self.shared_synonyms, on="name")
+        unsettled = np.flatnonzero(rows < 0)
+        left = pd.DataFrame({"name": given[unsettled], "at": unsettled})
+        shared = left.merge(self.shared_synonyms, on="name")
         for at, genes in _listed_by(shared["at"], shared["gene"]).items():
             doubts[at] = f"is a synonym of {genes}; left out"
         return pd.DataFrame({"name": given, "row": rows, "route": routes, "doubt": doubts})

@@ -126,9 +126,8 @@ def propagate(ontology: Ontology, direct: SetIndex) -> SetIndex:
     parents = np.array([parent for each in ontology.parents for parent in each], int)
     edges = np.concatenate([parents, terms]), np.concatenate([children, terms])
     descendants = csr_array((np.ones(len(edges[0]), bool), edges), shape=(len(terms), len(terms)))
-    while (
-        further := descendants @ descendants
-    ).nnz > descendants.nnz:  # doubles the reach; ends on cycles too
+    # Each product doubles the reach. This ends on cycles too.
+    while (further := descendants @ descendants).nnz > descendants.nnz:
         descendants = further
     genes = descendants @ direct.matrix().astype(bool)
     genes.sort_indices()

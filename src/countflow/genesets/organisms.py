@@ -4,8 +4,6 @@ Beside each file lies a record of its address, release and checksum, so that eve
 bytes.
 """
 
-import hashlib
-import json
 import os
 import re
 from collections.abc import Mapping
@@ -16,11 +14,12 @@ from typing import Any
 
 from countflow.cache import cache_root
 from countflow.errors import InputError
-from countflow.files import replacing, write_text
+from countflow.files import read_json, replacing, write_json
 from countflow.genesets.annotations import is_gaf
 from countflow.genesets.ontology import read_obo
 from countflow.genesets.types import Download, OrganismFiles
 from countflow.inputs.files import text_lines
+from countflow.provenance import checksum
 
 ONTOLOGY = "https://current.geneontology.org/ontology/go-basic.obo"
 # The names since June 2026: https://github.com/geneontology/go-announcements/issues/1153
@@ -85,12 +84,7 @@ class _Wanted:
 
     def describe(self, file: Path, url: str) -> Download:
         """Reads the whole file, so that a broken one is never recorded."""
-        return Download(str(self.path), url, _RELEASE_OF[self.kind](str(file)) or "unknown", _sha256(file))
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return Download(str(self.path), url, _RELEASE_OF[self.kind](str(file)) or "unknown", checksum(file))
 
 
 def _download(wanted: _Wanted, recorded: Download | None) -> Download:
@@ -115,7 +109,7 @@ def _download(wanted: _Wanted, recorded: Download | None) -> Download:
 def _obtain(wanted: _Wanted) -> Download:
     recorded = None
     if wanted.record.exists():
-        recorded = Download(str(wanted.path), **json.loads(wanted.record.read_bytes()))
+        recorded = Download(str(wanted.path), **read_json(wanted.record))
     if not wanted.path.exists():
         found = _download(wanted, recorded)
     elif recorded is None:
@@ -123,15 +117,14 @@ def _obtain(wanted: _Wanted) -> Download:
             found = wanted.describe(wanted.path, "")
         except InputError as error:
             raise InputError(f"{wanted.path} cannot be used: {error} Replace it, or delete it.") from error
-    elif _sha256(wanted.path) == recorded.sha256:
+    elif checksum(wanted.path) == recorded.sha256:
         return recorded
     else:
         raise InputError(
             f"{wanted.path} has changed since it was recorded (release {recorded.release}). "
             f"Delete it to fetch it again, or delete {wanted.record} to accept it as it is."
         )
-    record = {"url": found.url, "release": found.release, "sha256": found.sha256}
-    write_text(wanted.record, json.dumps(record, indent=2) + "\n")
+    write_json(wanted.record, {"url": found.url, "release": found.release, "sha256": found.sha256})
     return found
 
 

@@ -14,8 +14,6 @@ differs, and an estimated one rests on few degrees of freedom. So:
   gives the degrees of freedom of the sum.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
@@ -33,11 +31,6 @@ MOST_PRIOR_DF = 10.0
 CONFIDENCE = 0.999
 SETS_FOR_PRIOR = 10
 SETS_FOR_TREND = 200
-
-
-@dataclass(frozen=True)
-class Camera(SetTests):
-    correlation: Floats  # (sets,) as used
 
 
 def gene_scores(effects: GeneEffects) -> Floats:
@@ -58,7 +51,7 @@ def _moderated(inflation: Floats, sizes: Floats, df: int) -> tuple[Floats, Float
     return np.minimum(shrunken.posterior, upper_limit), df + shrunken.prior_df
 
 
-def camera(sets: SetIndex, effects: GeneEffects, scores: Floats, *, correlation: float | str) -> Camera:
+def camera(sets: SetIndex, effects: GeneEffects, scores: Floats, *, correlation: float | str) -> SetTests:
     """`correlation` is a number, "estimated" or "moderated". Each set has a gene, and lacks one."""
     genes, inside = sets.gene_count, sets.sizes.astype(float)
     outside = genes - inside
@@ -82,4 +75,4 @@ def camera(sets: SetIndex, effects: GeneEffects, scores: Floats, *, correlation:
             inflation, df = 1 + (inside - 1) * correlation, genes - 2
         variance = np.maximum(spread, SMALLEST_VARIANCE) * (inflation / inside + 1 / outside)
     t = difference / np.sqrt(variance)
-    return Camera(t, log_t_two_sided(t, df), (inflation - 1) / np.maximum(inside - 1, 1))
+    return SetTests(t, log_t_two_sided(t, df))

@@ -43,9 +43,8 @@ def gene_scales(effects: GeneEffects, design: Floats, sample_order: Integers) ->
 
     squared, df = effects.effect**2, effects.df
     largest = np.maximum(squared, map_genes(largest_square, effects.residuals.shape))
-    robust = np.maximum(effects.variance * df + squared - largest, 0) / (
-        df + 1 - _expected_largest_square(df + 1)
-    )
+    expected_rest = df + 1 - _expected_largest_square(df + 1)
+    robust = np.maximum(effects.variance * df + squared - largest, 0) / expected_rest
     prior = squeeze_variances(effects.variance, df)
     posterior = squeezed(robust, ROBUST_EFFICIENCY * df, prior.prior_variance, prior.prior_df).posterior
     return np.maximum(posterior, SMALLEST_VARIANCE) ** -0.5

@@ -79,9 +79,7 @@ class _NullScores:
         self.exhausted = False
         self._score()
         # Until the sets that are left would hardly change the chance of a positive score, or their mean.
-        while not self.exhausted and self.mass > UNPASSED_SHARE * sum(
-            masses.sum() for masses in self.passed_masses
-        ):
+        while not self.exhausted and self.mass > UNPASSED_SHARE * sum(map(np.sum, self.passed_masses)):
             self._split()
         masses = np.concatenate([*self.passed_masses, self._masses()])
         scores = np.concatenate([*self.passed_scores, self.peaks])
@@ -141,7 +139,8 @@ class _NullScores:
 
 
 def _simulated_sizes(genes: int) -> Integers:
-    odds = GRID_RATIO ** np.arange(-(steps := np.ceil(np.log(genes) / np.log(GRID_RATIO))), steps + 1)
+    steps = np.ceil(np.log(genes) / np.log(GRID_RATIO))
+    odds = GRID_RATIO ** np.arange(-steps, steps + 1)
     spaced = np.rint(genes * odds / (1 + odds)).astype(int)
     small = np.arange(1, EXACT_SIZES + 1)
     return np.unique(np.clip(np.concatenate([small, spaced, genes - small]), 1, genes - 1))
@@ -178,9 +177,8 @@ def _positive_side(ranking: _Ranking, sizes: Integers, scores: Floats, seed: int
         while True:
             depths, quantiles = _interpolated_quantiles(pair, shares)
             beyond = log_scores[rows] > quantiles[kind, -1]
-            if not beyond.any() or any(
-                null.exhausted and null.quantiles()[0][-1] <= depths[-1] for null in pair
-            ):
+            at_its_end = (null.exhausted and null.quantiles()[0][-1] <= depths[-1] for null in pair)
+            if not beyond.any() or any(at_its_end):
                 break
             for null in pair:
                 null.deepen(1.1 * depths[-1] + DEPTH_AT_ONCE)
@@ -208,9 +206,8 @@ def gsea(sets: SetIndex, statistics: Floats, *, seed: int = 0) -> Gsea:
     )
     surprise, mean, is_bound = found
     # The set itself is one of those that could be drawn.
-    surprise = np.minimum(
-        surprise, -np.log(sets.gene_count + 1) - betaln(sets.sizes + 1, sets.gene_count - sets.sizes + 1)
-    )
+    log_choices = -np.log(sets.gene_count + 1) - betaln(sets.sizes + 1, sets.gene_count - sets.sizes + 1)
+    surprise = np.minimum(surprise, log_choices)
     is_bound = (is_bound > 0) | (surprise > -np.log(SMALLEST_PVALUE))
     score = np.where(is_up, height, -height)
 
