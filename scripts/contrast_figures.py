@@ -6,7 +6,8 @@ from countflow.workflow.findings import load_findings
 
 with running(snakemake):
     [analysis] = load_findings(snakemake.input.findings, snakemake.params.analyses)
-    figures = contrast_figures(analysis, snakemake.wildcards.contrast, snakemake.params.config["plots"])
-    folder = Path(snakemake.params.folder)
+    contrast = snakemake.wildcards.contrast
+    figures = contrast_figures(analysis, contrast, snakemake.params.config["plots"])
+    folder = Path(snakemake.config["outdir"], "analyses", analysis.name, "figures", "contrasts", contrast)
     with publishing(snakemake, figure_files(folder, figures)):
         write_figures(folder, figures)

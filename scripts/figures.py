@@ -7,6 +7,6 @@ from countflow.workflow.findings import load_findings
 with running(snakemake):
     [analysis] = load_findings(snakemake.input.findings, snakemake.params.analyses)
     figures = analysis_figures(analysis, snakemake.params.config["plots"])
-    folder = Path(snakemake.params.folder)
+    folder = Path(snakemake.config["outdir"], "analyses", analysis.name, "figures")
     with publishing(snakemake, figure_files(folder, figures)):
         write_figures(folder, figures)

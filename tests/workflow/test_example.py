@@ -64,8 +64,7 @@ def test_provenance_names_what_was_read_and_all_that_was_written(example):
     assert provenance["inputs"][str(counts)]["sha256"] == hashlib.sha256(counts.read_bytes()).hexdigest()
     assert provenance["config"]["analyses"]["known_batch"]["filter"]["method"] == "auto"
     assert (provenance["seed"], provenance["versions"]["numpy"]) == (0, np.__version__)
-    names = (name for name in example.files() if not name.startswith("."))
-    written = {name.rpartition("/")[0] if "/figures/" in name else name for name in names}
+    written = {name for name in example.files() if not name.startswith(".")}
     assert written == set(provenance["outputs"]) > {"report.html", "results.xlsx", "expression/tpm.tsv.gz"}
 
 

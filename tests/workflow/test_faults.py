@@ -4,6 +4,14 @@ import signal
 
 from projects import IN_CLONE, RUN, kill
 
+DIE_AT_THE_WORKBOOK = """
+import os, sys
+def hook(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("-results.xlsx"):
+        os.kill(os.getpid(), 9)
+sys.addaudithook(hook)
+"""
+
 
 def wait_for(process, words):
     assert any(words in line for line in process.stdout)
@@ -33,6 +41,14 @@ def test_one_command_completes_a_run_after_kills_a_rival_and_a_failed_write(orig
     fresh.run()
     assert fresh.tables() == finished
     assert fresh.files().keys() == original.files().keys()
+
+
+def test_a_killed_job_is_said_to_be_killed(finished):
+    (finished / "sitecustomize.py").write_text(DIE_AT_THE_WORKBOOK)
+    environment = os.environ | {"PYTHONPATH": str(finished.folder)}
+    printed = finished.run("--forcerun", "workbook", env=environment, fails=True)
+    assert "a step was killed" in printed
+    assert "Stopped at: workbook." in printed
 
 
 def test_a_file_that_countflow_did_not_write_is_never_replaced(fresh):

@@ -30,7 +30,7 @@ def serve(tmp_path, monkeypatch):
 
     yield start
     for server in servers:
-        server.stop()
+        server.close()
 
 
 def test_a_job_ends_as_its_own_interpreter_would(serve):
@@ -56,7 +56,7 @@ def test_jobs_run_side_by_side_and_each_caller_gets_its_own_answer(serve):
 
 def test_ctrl_c_stops_a_job_and_not_the_server(serve):
     run = serve()
-    assert run("os.kill(os.getppid(), 2); os.kill(os.getpid(), 2); time.sleep(60)") == 1
+    assert run("os.kill(os.getppid(), 2); os.kill(os.getpid(), 2); time.sleep(60)") == 130
     assert run("pass") == 0
 
 

@@ -107,6 +107,14 @@ def test_nothing_of_an_earlier_config_is_shown_as_current(finished):
     assert (finished / GENES).exists()
 
 
+def test_a_figure_that_is_no_longer_drawn_is_named_as_an_earlier_output(finished):
+    finished.configure(finished.config | {"gene_sets": {}})
+    assert "Files of an earlier config remain" in finished.run()
+    provenance = json.loads((finished / "results/provenance.json").read_text())
+    assert VOLCANO in provenance["outputs"]
+    assert VOLCANO.replace("volcano", "gene_sets") in provenance["earlier_outputs"]
+
+
 def test_tables_have_the_same_bytes_for_any_number_of_cores(tmp_path):
     project = small_project(tmp_path, genes=3000, samples=60)
     for cores in "13":

@@ -20,7 +20,6 @@ rule figures:
         runtime=minutes(10, COUNTS),
     params:
         config=lambda _: PLAN.settings("plots"),
-        folder=lambda wildcards: str(FIGURES_FOLDER).format(**wildcards),
         analyses=lambda wildcards: PLAN.outline([wildcards.analysis]),
     script:
         "../../scripts/figures.py"
@@ -50,7 +49,6 @@ rule contrast_figures:
         runtime=minutes(10, COUNTS),
     params:
         config=lambda _: PLAN.settings("plots"),
-        folder=lambda wildcards: str(CONTRAST_FIGURES_FOLDER).format(**wildcards),
         analyses=lambda wildcards: PLAN.outline([wildcards.analysis]),
     script:
         "../../scripts/contrast_figures.py"
@@ -83,7 +81,11 @@ rule provenance:
         TABLES,
         checksums=CHECKSUMS,
         releases=with_organism(RELEASES),
-        listings=with_matrices(EXPRESSION),
+        listings=[
+            *with_matrices(EXPRESSION),
+            *PLAN.for_analyses(FIGURES),
+            *PLAN.for_contrasts(CONTRAST_FIGURES),
+        ],
         tallies=PLAN.for_contrasts(TALLY),
     output:
         PROVENANCE,
@@ -99,12 +101,6 @@ rule provenance:
         runtime=minutes(),
     params:
         config=lambda _: config,
-        outputs=lambda _: {
-            "paths": [
-                *RESULTS,
-                *PLAN.for_analyses(FIGURES_FOLDER),
-                *PLAN.for_contrasts(CONTRAST_FIGURES_FOLDER),
-            ]
-        },
+        outputs=lambda _: {"paths": RESULTS},
     script:
         "../../scripts/provenance.py"

@@ -26,11 +26,15 @@ config = PLAN.config
 
 
 onstart:
-    launch.lock_or_exit(PLAN)
-    launch.fork_local_jobs(workflow)
+    launch.begin(PLAN, workflow)
+
+
+onerror:
+    launch.end()
 
 
 onsuccess:
+    launch.end()
     launch.announce(PLAN, workflow)
 
 

@@ -41,6 +41,8 @@ class Progress(logging.Handler):
                 self.say(f"[{self.done}/{self.total}] {step}")
         elif event == LogEvent.JOB_ERROR:
             self._failed(record)
+        elif "died with <Signals.SIGKILL" in message:
+            self.say("Error: a step was killed, most likely for lack of memory. Fewer `--cores` need less.")
         elif record.levelno >= logging.WARNING and not any(echo in message for echo in _ECHOES):
             self.say(message.strip())
         elif message.startswith("Creating conda environment"):

@@ -4,7 +4,6 @@ On small data a job's time is mostly its imports. Each job is still a process of
 script. multiprocessing's fork server will not do: each of its children imports the launcher again.
 """
 
-import atexit
 import gc
 import multiprocessing
 import os
@@ -54,12 +53,11 @@ class ForkServer:
         self._requests, theirs = socket.socketpair()
         with theirs:
             # -P keeps the working directory off the search path, as it is for a script.
-            self.process = subprocess.Popen(
+            self._process = subprocess.Popen(
                 [sys.executable, "-P", __file__, str(theirs.fileno()), *modules],
                 pass_fds=[theirs.fileno()],
                 env=os.environ | ONE_THREAD,
             )
-        atexit.register(self.stop)
 
     def run(self, script: str, environment: Mapping[str, str]) -> int:
         """The script's exit code, or minus the signal that ended it. Any thread may call this."""
@@ -69,16 +67,16 @@ class ForkServer:
                 socket.send_fds(self._requests, [b"."], [theirs.fileno()])
             ours.send((script, environment))
             return int(ours.recv())
-        return self.process.wait()  # the server itself was killed
+        return self._process.wait()  # the server itself was killed
 
-    def stop(self) -> None:
+    def close(self) -> None:
         self._requests.close()
-        self.process.kill()
-        self.process.wait()
+        self._process.kill()
+        self._process.wait()
 
 
 def _run_job(script: str, environment: Mapping[str, str]) -> None:
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGINT, lambda number, _: sys.exit(128 + number))  # tidies up, without a traceback
     os.environ.update(environment)
     runpy.run_path(script, run_name="__main__")
 

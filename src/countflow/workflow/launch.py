@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,8 @@ from countflow.workflow.summary import closing_summary, is_whole_run
 
 NAME = "[A-Za-z0-9][A-Za-z0-9_.-]*"
 MARKER = "started"
+
+_until_the_end = ExitStack()
 
 
 @contextmanager
@@ -100,18 +102,21 @@ def _forget_what_is_stale(plan: Plan) -> None:
             path.unlink()
 
 
-def lock_or_exit(plan: Plan) -> None:
+def begin(plan: Plan, workflow: Any) -> None:
+    """Before the first job: lock the output folder, and have the jobs forked where they can be."""
     with _exiting_on_bad_input():
         Outdir(plan.outdir).lock_for_run()
-
-
-def fork_local_jobs(workflow: Any) -> None:
-    """Jobs in an env or on another machine need a new interpreter, and forking is unsafe on macOS."""
+    # Jobs in an env or on another machine need a new interpreter, and forking is unsafe on macOS.
     is_plain = workflow.local_exec and not workflow.deployment_settings.deployment_method
     if is_plain and sys.platform == "linux" and _is_standalone(workflow):
         from countflow.workflow.fork_server import ForkServer
 
-        mends.run_scripts_with(ForkServer().run)
+        server = _until_the_end.enter_context(closing(ForkServer()))
+        _until_the_end.enter_context(mends.running_scripts_with(server.run))
+
+
+def end() -> None:
+    _until_the_end.close()
 
 
 def announce(plan: Plan, workflow: Any) -> None:

@@ -1,7 +1,8 @@
 """Where Snakemake 9.27 needs help. Each can go once the oldest supported Snakemake does without it."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from subprocess import CalledProcessError
 from typing import Any
@@ -57,7 +58,8 @@ def exit_without_waiting_for_timers() -> None:
     JobScheduler._schedule_reevalutation = reevaluate_after
 
 
-def run_scripts_with(run: Callable[[str, Mapping[str, str]], int]) -> None:
+@contextmanager
+def running_scripts_with(run: Callable[[str, Mapping[str, str]], int]) -> Iterator[None]:
     """Snakemake starts a new interpreter for each script, and has no setting for another way."""
 
     def execute_script(script: Any, path: str, edit: bool = False) -> None:
@@ -65,7 +67,11 @@ def run_scripts_with(run: Callable[[str, Mapping[str, str]], int]) -> None:
         if code := run(path, environment):
             raise CalledProcessError(code, path)
 
-    PythonScript.execute_script = execute_script
+    original, PythonScript.execute_script = PythonScript.execute_script, execute_script
+    try:
+        yield
+    finally:
+        PythonScript.execute_script = original
 
 
 def locate_scripts_in_git(workflow: Any) -> None:

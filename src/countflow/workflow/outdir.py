@@ -64,10 +64,8 @@ class Outdir:
         return {name for file in lists for name in read_json(file)}
 
     def written_besides(self, current: Collection[str]) -> list[str]:
-        """What is still here from earlier configs. A folder in `current` stands for the files in it."""
-        known = set(map(Path, current))
-        others = (name for name in self.written() if known.isdisjoint([Path(name), Path(name).parent]))
-        return sorted(name for name in others if (self.path / name).exists())
+        """What is still here from earlier configs."""
+        return sorted(name for name in self.written().difference(current) if (self.path / name).exists())
 
     def claim(self, paths: Iterable[PathLike], claimant: str) -> None:
         """Record these paths as countflow's. Each job has a list of its own, so that none needs a lock."""

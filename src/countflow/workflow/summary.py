@@ -42,12 +42,9 @@ def closing_summary(outdir: Path) -> str:
         )
         lines.append(f"    {one['meaning']}")
         if provenance["config"]["checks"]:
-            checks = read_json(
-                outdir / "analyses" / one["analysis"] / "contrasts" / one["contrast"] / "checks.json"
-            )
-            lines += textwrap.wrap(
-                checks["verdict"], LINE_WIDTH, initial_indent="    ", subsequent_indent="    "
-            )
+            folder = outdir / "analyses" / one["analysis"] / "contrasts" / one["contrast"]
+            verdict = read_json(folder / "checks.json")["verdict"]
+            lines += textwrap.wrap(verdict, LINE_WIDTH, initial_indent="    ", subsequent_indent="    ")
     if earlier := [name for name in provenance["earlier_outputs"] if (outdir / name).exists()]:
         lines.append(
             f"Files of an earlier config remain, such as {outdir / earlier[0]}; provenance.json lists them."
