@@ -30,6 +30,11 @@ def test_stars_strandedness_is_inferred_or_set(write, read, forward, reverse, co
     assert f"STAR's {word} counts were used" in counts.notes[0]
 
 
+def test_a_row_of_totals_does_not_sway_the_strandedness(write, read):
+    write("a.tab", star(95, 5) + "Total\t3700\t3695\t3605\n")
+    assert read("{sample}.tab", ["a"]).values.tolist() == [[95], [0]]
+
+
 def test_mixed_strandedness_is_not_guessed(write, read):
     write("a.tab", star(95, 5)), write("b.tab", star(5, 95))
     with pytest.raises(InputError, match="forward: 'a'; reverse: 'b'"):

@@ -1,7 +1,9 @@
 """What the page says, which needs no browser."""
 
+import base64
 import html
 import re
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +15,7 @@ from reported import TREATED, findings_of, simulated_config
 
 from countflow.analysis.methods import METHODS
 from countflow.config import resolve_config
+from countflow.report.assets import packed_plotly
 from countflow.report.methods import methods_paragraph, references
 from countflow.simulate import simulate
 
@@ -154,6 +157,12 @@ def test_the_config_on_the_page_can_be_run_again(tmp_path, written):
     analyses, config = findings_of(simulated_config(simulate(genes=300, samples=6), tmp_path, sets=True))
     shown = re.search(r"<pre>(.*?)</pre>", written(analyses, config).read_text("utf-8"), re.DOTALL)[1]
     assert resolve_config(yaml.safe_load(html.unescape(shown))) == config
+
+
+def test_plotly_keeps_its_licence_and_loses_its_wrapper():
+    head = zlib.decompress(base64.b64decode(packed_plotly()))[:1000].decode()
+    assert "Licensed under the MIT license" in head
+    assert "factory" not in head
 
 
 def test_airway_with_the_gene_ontology_fits_in_6_mb(written):

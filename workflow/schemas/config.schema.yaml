@@ -68,7 +68,7 @@ properties:
     description: A genes x samples matrix of effective lengths, as nf-core/rnaseq writes it.
     $ref: "#/$defs/text"
   decimal:
-    description: The decimal mark of the counts, where a number such as 1,234 is ambiguous.
+    description: The decimal mark of the counts and the sheet, where a number such as 1,234 is ambiguous.
     enum: [".", ","]
   layer:
     description: The h5ad layer or the Excel worksheet that holds the counts.

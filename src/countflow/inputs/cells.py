@@ -41,17 +41,19 @@ def read_integer_rows(
     """
     data, wanted = block.encode(), np.array(integers)
     numbers, labels = np.empty((count_newlines(block), len(wanted)), np.int32), list[str]()
-    start = row = 0
+    start, row, before = 0, 0, np.array(text) - 1
     while start < len(data):
         piece = data[start : data.find(b"\n", start + BYTES_PER_PIECE) + 1 or None]
         characters = np.frombuffer(piece, np.uint8)
         is_end, ends = _cell_ends(characters, ord(delimiter), width)
         values = _integers(characters, is_end, ends, wanted)
         numbers[row : row + len(values)] = values
-        for cell in np.add.outer(np.arange(0, ends.size, width), text).ravel().tolist():
-            first = ends.flat[cell - 1] + 1 if cell else 0
-            labels.append(_unquoted(piece[first : ends.flat[cell]].decode()))
+        starts = np.where(before >= 0, ends[:, before], np.r_[-1, ends[:-1, -1]][:, None]) + 1
+        spans = zip(starts.ravel().tolist(), ends[:, text].ravel().tolist(), strict=True)
+        labels += [piece[first:end].decode() for first, end in spans]
         start, row = start + len(piece), row + len(values)
+    if '"' in block:
+        labels = [_unquoted(label) for label in labels]
     columns = {str(at): pa.array(labels[place :: len(text)], pa.string()) for place, at in enumerate(text)}
     return pa.table(columns), numbers
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from countflow.arrays import CountArray, Floats, Mask
-from countflow.threads import gene_chunks
+from countflow.arrays import CountArray, Floats, Integers, Mask
 
 MILLION = 1e6
 LARGEST_LOGARITHM = 32  # log2 of four billion
@@ -22,9 +21,9 @@ LEAST_NOISE = 0.35  # of a median variance / mean; three Poisson samples give 0.
 
 @dataclass(frozen=True)
 class _Shares:
-    """How many positive values each column has, and the shares of them that are of these kinds."""
+    """Each column's positive values among the genes examined, and the shares of them of these kinds."""
 
-    positive: Floats
+    positive: Integers
     fractional: Floats
     below_half: Floats
 
@@ -186,11 +185,10 @@ def _unit(column: CountArray) -> float:
 
 
 def _shares(values: CountArray) -> _Shares:
-    tallies = np.zeros((3, values.shape[1]))
-    for block in (values[rows] for rows in gene_chunks(values.shape)):
-        kinds = block > 0, block != np.rint(block), (block > 0) & (block < 0.5)
-        tallies += np.count_nonzero(kinds, axis=1)
-    return _Shares(tallies[0], *(tallies[1:] / np.maximum(tallies[0], 1)))
+    some = _some_genes(values)
+    kinds = some > 0, some != np.rint(some), (some > 0) & (some < 0.5)
+    positive, fractional, below_half = np.count_nonzero(kinds, axis=1)
+    return _Shares(positive, fractional / np.maximum(positive, 1), below_half / np.maximum(positive, 1))
 
 
 def _some_genes(values: CountArray) -> CountArray:

@@ -27,7 +27,7 @@ from countflow.inputs.limits import (
 )
 
 TEXT = pa.string()
-WIDE = 50  # from that many columns of integers, it is faster to go by rows than by columns
+WIDE = 64  # from that many columns of integers, it is faster to go by rows than by columns
 FEWEST_FOOTNOTE_WORDS = 3
 FEWEST_BLOCK_LINES = 1000  # the parser's cost is per column and block, so a wide matrix needs long blocks
 LARGEST_BLOCK = 1 << 26

@@ -23,7 +23,7 @@ LONGEST_TEXT = 32_767
 LONGEST_SHEET_NAME = 31
 
 ROWS_PER_BLOCK = 20_000
-NARROWEST_COLUMN, WIDEST_COLUMN = 12, 60
+NARROWEST_COLUMN, WIDEST_COLUMN = 15, 60
 TEXT, HEADER, NUMBER_HEADER, WHOLE, DECIMALS, SCIENTIFIC = range(1, 7)  # the styles of cells
 NOT_IN_XML = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 
@@ -32,6 +32,7 @@ _MAIN = f"{_SCHEMAS}/spreadsheetml/2006/main"
 _RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _FONT = '<sz val="11"/><name val="Calibri"/>'
+_RIGHT = 'applyAlignment="1"><alignment horizontal="right" indent="2"/></xf>'  # clear of the filter's button
 # Number format 49 is "text": it keeps SEPT2 a name even when the cell is edited. 1 is 0, and 11 is 0.00E+00.
 _STYLES = (
     f'<styleSheet xmlns="{_MAIN}"><numFmts count="1"><numFmt numFmtId="164" formatCode="0.000"/></numFmts>'
@@ -42,11 +43,10 @@ _STYLES = (
     '<cellXfs count="7"><xf numFmtId="0" fontId="0" xfId="0"/>'
     '<xf numFmtId="49" fontId="0" xfId="0" applyNumberFormat="1"/>'
     '<xf numFmtId="49" fontId="1" xfId="0" applyNumberFormat="1" applyFont="1"/>'
-    '<xf numFmtId="49" fontId="1" xfId="0" applyNumberFormat="1" applyFont="1" applyAlignment="1">'
-    '<alignment horizontal="right" indent="2"/></xf>'  # clear of the filter's button
-    '<xf numFmtId="1" fontId="0" xfId="0" applyNumberFormat="1"/>'
-    '<xf numFmtId="164" fontId="0" xfId="0" applyNumberFormat="1"/>'
-    '<xf numFmtId="11" fontId="0" xfId="0" applyNumberFormat="1"/></cellXfs>'
+    f'<xf numFmtId="49" fontId="1" xfId="0" applyNumberFormat="1" applyFont="1" {_RIGHT}'
+    f'<xf numFmtId="1" fontId="0" xfId="0" applyNumberFormat="1" {_RIGHT}'
+    f'<xf numFmtId="164" fontId="0" xfId="0" applyNumberFormat="1" {_RIGHT}'
+    f'<xf numFmtId="11" fontId="0" xfId="0" applyNumberFormat="1" {_RIGHT}</cellXfs>'
     '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
 )
 
