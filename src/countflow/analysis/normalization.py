@@ -10,6 +10,8 @@ from countflow.arrays import CountArray, Floats
 from countflow.counts import Counts
 from countflow.errors import InputError, did_you_mean, listed
 from countflow.stats import normalization as scaling
+from countflow.stats.centring import typical_offsets
+from countflow.stats.glm import Glm
 from countflow.stats.margins import column_totals, of_samples
 from countflow.stats.types import Exposure, Normalization
 
@@ -104,10 +106,6 @@ def _without_each_column(design: Design) -> list[Floats]:
 
 def _centred(experiment: Experiment, basis: _Basis, depths: Floats) -> tuple[Floats, list[str]]:
     """TMM's depths stand, to the digit, unless their error would affect a test."""
-    # These load the kernels, which no other normalisation needs.
-    from countflow.stats.centring import typical_offsets
-    from countflow.stats.glm import Glm
-
     design = experiment.design
     if not design.columns or len(design.matrix) <= len(design.coefficients) or len(basis.counts) < FEW_GENES:
         return depths, []

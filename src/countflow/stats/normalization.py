@@ -19,6 +19,8 @@ from collections.abc import Callable
 import numpy as np
 
 from countflow.arrays import CountArray, Floats, Mask
+from countflow.kernels.jit import doubles
+from countflow.kernels.trimmed_mean import ratios_and_shares, trimmed_mean
 from countflow.stats.margins import of_genes
 from countflow.stats.selection import around_quantile, quantile
 from countflow.threads import in_parallel, map_genes
@@ -27,7 +29,6 @@ SAMPLES_PER_BLOCK = 16  # one cache line of 32-bit counts
 LOG_RATIO_TRIM = 0.3  # TMM's defaults, each from both ends
 ABUNDANCE_TRIM = 0.05
 UPPER_QUARTILE = 0.75
-ABSENT_SHARE = 1e-200  # stands for a zero: it sorts below any count, which is faster than leaving it out
 
 
 def centred(factors: Floats) -> Floats:
@@ -45,14 +46,14 @@ def _map_samples(
     work: Callable[[CountArray, int], float], counts: CountArray, lengths: Floats | None, genes: Mask
 ) -> Floats:
     """`work(column, sample)` for each sample, on a contiguous copy of the chosen genes' counts."""
-    rows = slice(None) if genes.all() else np.flatnonzero(genes)
+    rows = np.flatnonzero(genes)
 
     def work_on_block(start: int) -> list[float]:
         samples = slice(start, start + SAMPLES_PER_BLOCK)
         block = counts[rows, samples]
         if lengths is not None:
             block = block / lengths[rows, samples]
-        return [work(column, start + offset) for offset, column in enumerate(block.T.copy())]
+        return [work(column.copy(), start + offset) for offset, column in enumerate(block.T)]
 
     return np.concatenate(in_parallel(work_on_block, range(0, counts.shape[1], SAMPLES_PER_BLOCK)))
 
@@ -115,21 +116,14 @@ def tmm_reference(counts: CountArray, library_sizes: Floats, lengths: Floats | N
     return int(max(candidates, key=lambda sample: np.sqrt(counts[:, sample]).sum()))
 
 
-def _survives_trim(values: Floats, trim: float, absent: int) -> Mask:
-    """Whether each value's rank is clear of both ends. The lowest `absent` values have no rank."""
+def _cut(values: Floats, trim: float, absent: int) -> tuple[int, float, int, float]:
+    """The first rank that a trim keeps, its value, the last, and its. The lowest `absent` have no rank."""
     dropped = int((len(values) - absent) * trim)
     first, last = absent + dropped, len(values) - 1 - dropped
     ordered = np.partition(values, first)
     lowest = ordered[first]
     ordered[first:].partition(last - first)
-    highest = ordered[last]
-
-    def inside(strictly: Mask, or_tied: Mask, places: int) -> Mask:
-        """Tied values share their mean rank: they stay if that is among the `places`."""
-        return or_tied if np.count_nonzero(strictly) + np.count_nonzero(or_tied) < 2 * places else strictly
-
-    above = inside(values > lowest, values >= lowest, len(values) - first)
-    return above & inside(values < highest, values <= highest, last + 1)
+    return first, lowest, last, ordered[last]
 
 
 def tmm(
@@ -151,20 +145,15 @@ def tmm(
     reference_variances = 1 / baseline[genes] - 1 / library_sizes[reference]
 
     def factor(column: CountArray, sample: int) -> float:
-        absent = len(column) - int(np.count_nonzero(column))
+        column, library, logs = doubles(column), float(library_sizes[sample]), np.empty((2, len(column)))
+        absent = ratios_and_shares(column, library, reference_shares, logs)
         if absent == len(column):
             return np.nan
-        # Rounding decides which low counts tie, so these are formed exactly as the paper writes them.
-        shares = np.maximum(column / library_sizes[sample], ABSENT_SHARE)
-        log_ratios, abundances = np.log2(shares / reference_shares), np.log2(shares) + reference_logs
-        kept = np.flatnonzero(
-            _survives_trim(log_ratios, log_ratio_trim, absent)
-            & _survives_trim(abundances, abundance_trim, absent)
-        )
-        variances = 1 / column.take(kept) - 1 / library_sizes[sample] + reference_variances.take(kept)
-        if not len(kept) or variances.min() <= 0:  # so few genes that the trims, or one gene, take them all
-            return float(2 ** np.median(log_ratios[column > 0]))
-        weights = 1 / variances
-        return float(2 ** (weights @ log_ratios.take(kept) / weights.sum()))
+        log_ratios, abundances = np.log2(logs, out=logs)
+        abundances += reference_logs
+        cuts = _cut(log_ratios, log_ratio_trim, absent), _cut(abundances, abundance_trim, absent)
+        mean = trimmed_mean(logs, *cuts, column, reference_variances, library)
+        # With very few genes the trims, or one gene, take them all.
+        return float(2 ** (np.median(log_ratios[column > 0]) if np.isnan(mean) else mean))
 
     return _map_samples(factor, counts, lengths, genes)
