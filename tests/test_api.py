@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference import ROOT
 
 from countflow import InputError, differential_expression, evaluate_contrasts
 from countflow.analysis.methods import METHODS
@@ -95,3 +98,12 @@ def test_a_missing_design_is_refused():
     made = simulate(genes=50)
     with pytest.raises(InputError, match="Give a formula"):
         differential_expression(made.counts, made.samples, None, TREATED)
+
+
+def test_the_documented_steps_give_the_table_of_the_one_call():
+    made = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S):
+        exec(block, made)
+    pd.testing.assert_frame_equal(made["table"], made["genes"])
+    assert made["values"].shape == (made["experiment"].tested.sum(), 12)
+    assert made["fit"].dispersions.final.shape == (len(made["values"]),)
