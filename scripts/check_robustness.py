@@ -8,4 +8,5 @@ with running(snakemake):
     for step in ("normalization", "correction"):
         options = with_control_files(options, step, model.experiment)
     counts, fit, result = (load(snakemake.input[name]) for name in ("counts", "fit", "result"))
-    save(check_robustness(counts, model, fit.dispersions, result, options), snakemake.output[0])
+    found = check_robustness(counts, model, fit.dispersions, result, options, snakemake.params.share)
+    save(found, snakemake.output[0])

@@ -14,6 +14,8 @@ from countflow.analysis.steps import fit_model
 from countflow.analysis.types import ContrastResult, Model, Options
 from countflow.stats.types import Dispersions
 
+FIRST_SPLIT = 5000  # the rules were developed on splits with lower numbers
+
 
 @cache
 def table(data: Path, name: str, kind: str) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.calibration.analyses import called, prepared
-from benchmarks.calibration.checks_data import analysed
+from benchmarks.calibration.checks_data import FIRST_SPLIT, analysed
 from benchmarks.calibration.runner import SETTING, parser_for, run
 from benchmarks.calibration.splits import Split, draw, generator, pool, some_genes, thin
 from countflow.checks.power import CHANGED_SHARE, LEAST_MEAN, assess_power
@@ -28,7 +28,7 @@ def thinned(split: Split, depth: float, rng: np.random.Generator) -> Split:
 
 
 def measure(name: str, size: int, number: int, arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    rng, samples = generator("power", name, size, number), pool(name, arguments.data)
+    rng, samples = generator("power", name, size, FIRST_SPLIT + number), pool(name, arguments.data)
     model, dispersions, result, options = analysed(thinned(draw(samples, size, rng), DEPTHS[name], rng))
     power = assess_power(model, dispersions, result, options)
     covered = result.genes.index[result.genes["baseMean"] >= LEAST_MEAN]

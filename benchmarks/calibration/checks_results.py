@@ -9,7 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.calibration.checks_data import analysed, mutant_against_wild_type, print_shares, table
+from benchmarks.calibration.checks_data import (
+    FIRST_SPLIT,
+    analysed,
+    mutant_against_wild_type,
+    print_shares,
+    table,
+)
 from benchmarks.calibration.runner import parser_for, run
 from benchmarks.calibration.splits import Split, generator, scenarios, some_genes, thin
 from countflow.checks.agreement import compare_methods
@@ -112,7 +118,8 @@ def measures(pool: str, size: int, number: int, data: Path) -> Measured:
 
 
 def measure(pool: str, size: int, number: int, arguments: argparse.Namespace) -> list[dict[str, Any]]:
-    return [{"measure": name, "value": float(x)} for name, x in measures(pool, size, number, arguments.data)]
+    found = measures(pool, size, FIRST_SPLIT + number, arguments.data)
+    return [{"measure": name, "value": float(value)} for name, value in found]
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.calibration.analyses import prepared
-from benchmarks.calibration.checks_data import mutant_against_wild_type, print_shares, table
+from benchmarks.calibration.checks_data import FIRST_SPLIT, mutant_against_wild_type, print_shares, table
 from benchmarks.calibration.runner import parser_for, run
 from benchmarks.calibration.splits import Split, generator, scenarios
 from countflow.checks.samples import check_samples
@@ -80,7 +80,8 @@ def measures(pool: str, size: int, number: int, data: Path) -> Iterator[tuple[st
 
 
 def measure(pool: str, size: int, number: int, arguments: argparse.Namespace) -> list[dict[str, Any]]:
-    return [{"measure": name, "value": float(x)} for name, x in measures(pool, size, number, arguments.data)]
+    found = measures(pool, size, FIRST_SPLIT + number, arguments.data)
+    return [{"measure": name, "value": float(value)} for name, value in found]
 
 
 def whole(data: Path, name: str, column: str) -> Split:

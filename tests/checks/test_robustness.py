@@ -4,12 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from checked import TREATED, Analysis, levels, simulated
+from scipy.stats import mannwhitneyu
 
-from countflow.checks import refits
+from countflow.checks import budget
 from countflow.checks.model import check_model
 from countflow.checks.outputs import stability_table
-from countflow.checks.power import assess_power
+from countflow.checks.power import assess_power, precision_of
 from countflow.simulate import simulate
+from countflow.stats.power import LARGEST_DF
+from countflow.stats.rank_sum import rank_sum_pvalues
+from countflow.stats.types import Exposure
 
 
 def analysed(counts, sheet, **options):
@@ -33,9 +37,10 @@ def test_survival_is_what_excluding_each_sample_gives():
     assert 0 < survival.mean() < 1
 
 
-@pytest.mark.parametrize("cells", [refits.CELLS_OF_REFITS, 1])
+@pytest.mark.parametrize("cells", [budget.SHARED_CELLS, 1])
 def test_the_sample_that_makes_a_result_is_named_even_where_few_refits_are_made(monkeypatch, cells):
-    monkeypatch.setattr(refits, "CELLS_OF_REFITS", cells)
+    monkeypatch.setattr(budget, "OWN_CELLS", 0)
+    monkeypatch.setattr(budget, "SHARED_CELLS", cells)
     counts, sheet = simulated(changed=0)
     counts, culprit = counts.copy(), counts.columns[7]
     counts.loc[counts.index[:100], culprit] *= 30
@@ -81,6 +86,38 @@ def test_fold_changes_that_follow_length_are_noticed(slope, level):
     analysis = analysed(counts, made.samples)
     analysis.counts = replace(analysis.counts, genes=analysis.counts.genes.assign(length=lengths))
     assert levels(model_checks(analysis), "gene length") == [level]
+
+
+def test_a_length_trend_that_replicates_show_too_is_only_noted():
+    made = simulate(genes=1000, samples=6)
+    lengths = made.genes["length"]
+    slopes = np.array([-0.6, 0.9, 0.5, -0.3, -0.2, 0.6])  # treated and control alternate
+    counts = (made.counts * np.power.outer((lengths / lengths.median()).to_numpy(), slopes)).round()
+    analysis = analysed(counts, made.samples)
+    analysis.counts = replace(analysis.counts, genes=analysis.counts.genes.assign(length=lengths))
+    assert levels(model_checks(analysis), "gene length") == ["note"]
+
+
+def test_the_rank_test_is_scipys_with_ties_and_other_samples():
+    counts, group = (
+        np.random.default_rng(0).poisson(np.geomspace(0.1, 50, 40)[:, None], (40, 30)),
+        np.arange(30) % 3,
+    )
+    depths = np.where(np.arange(30) < 10, 2.0, 1.0)
+    found = rank_sum_pvalues(counts, Exposure(depths), group == 0, group == 1)
+    sides = ((counts / depths)[:, group == side] for side in (0, 1))
+    assert found == pytest.approx(
+        np.nan_to_num(mannwhitneyu(*sides, axis=1, method="asymptotic").pvalue, nan=1)
+    )
+
+
+@pytest.mark.parametrize(("method", "normal"), [("robust-ql", False), ("deseq2", True)])
+def test_power_uses_the_degrees_of_freedom_of_the_analysis_s_own_test(method, normal):
+    analysis = analysed(*simulated(samples=6), method=method)
+    precision = precision_of(analysis.model, analysis.fit.dispersions, analysis.result)
+    expected = LARGEST_DF if normal else np.median(analysis.fit.robust.quasi.df)
+    assert precision.test_df == pytest.approx(expected, rel=0.05)
+    assert precision.scaled(1, 2, precision.residual_df).prior_df < precision.prior_df
 
 
 def test_predicted_power_is_what_planted_changes_give():

@@ -5,6 +5,7 @@ from checked import TREATED, Analysis, levels, simulated
 from reference import experiment
 
 from countflow.simulate import simulate
+from countflow.stats.swaps import likely_swaps
 
 DEX = "~ cell + dex", ["dex", "trt", "untrt"]
 
@@ -106,6 +107,22 @@ def test_sex_is_checked_with_xist_and_without_it():
     sheet = sheet.head(12).copy()
     sheet.iloc[0, 0] = "female"
     assert problems(counts, sheet, "~ sex", ["sex", "male", "female"])["sex"] == {sheet.index[0]}
+
+
+def test_a_sex_column_that_cannot_be_checked_says_so():
+    counts, sheet = simulated()
+    for sex, cause in (("F", "XIST"), ("2", "does not say")):
+        findings = Analysis(counts, sheet.assign(sex=sex), "~ condition", TREATED).samples.findings
+        (finding,) = (each for each in findings if each.topic == "sex")
+        assert (finding.level, cause in finding.text) == ("skipped", True)
+
+
+def test_a_gradient_cut_in_the_middle_is_no_swap():
+    rng, rows, labels = np.random.default_rng(0), np.array([[1.0, 0], [1, 1]]), np.array([1, 0, 0, 1, 1, 0])
+    line, noise = rng.normal(size=(500, 1)), rng.normal(0, 0.05, (500, 6))
+    assert likely_swaps(line * [-1.4, -1, -0.6, 0.6, 1, 1.4] + noise, rows, labels) == []
+    (move,) = likely_swaps(line * np.repeat([-1, 1], 3) + 8 * noise, rows, labels)
+    assert set(move.samples) == {0, 5}
 
 
 def test_a_male_sample_that_has_lost_its_y_is_not_called_female():

@@ -6,9 +6,11 @@ from reference import experiment
 
 from countflow.checks.nulls import null_designs
 from countflow.checks.shuffles import SetTesting, shuffle_labels, standing
-from countflow.config import resolve_config
+from countflow.config import resolve_analysis, resolve_config
+from countflow.config.validate import plan_analysis
 from countflow.enrichment.scoring import score_sets
 from countflow.genesets.load import load_gene_sets
+from countflow.inputs.sheet import sheet_from_frame
 from countflow.simulate import simulate
 
 
@@ -68,6 +70,18 @@ def test_labels_are_not_shuffled_across_a_covariate_that_is_tied_to_them():
     assert not keeps_groups([20, 25, 30, 45, 40, 50, 55, 60])
 
 
+def test_the_other_levels_of_a_comparison_with_the_rest_are_not_mixed():
+    sheet = pd.DataFrame({"g": list("aaabbbccc")}).rename(index="s{}".format)
+    plan = plan_analysis(
+        sheet_from_frame(sheet),
+        resolve_analysis({"design": "~ g", "contrasts": {"c": {"each": "g", "against": "rest"}}}),
+    )
+    b_against_c = np.repeat([0.0, 1, -1], 3)
+    for make in null_designs(plan.design, plan.contrasts["c.a_vs_rest"], 19, 0).makers:
+        matrix = make()[0].matrix
+        assert matrix @ np.linalg.pinv(matrix) @ b_against_c == pytest.approx(b_against_c, abs=1e-9)
+
+
 def test_main_effects_do_not_leak_into_the_null_of_an_interaction():
     made, rng = simulate(genes=1000, samples=16, changed=0.5), np.random.default_rng(0)
     sheet = made.samples.assign(
@@ -121,7 +135,18 @@ def test_deseq2_on_a_null_split_of_people_is_told_from_a_real_effect_in_yeast():
     ],
 )
 def test_the_real_discoveries_are_ranked_among_the_shuffles(real, shuffled, expected):
-    assert standing(real, shuffled, 0.05) == expected
+    assert standing(real, shuffled, sum(count >= real for count in shuffled), 0.05) == expected
+
+
+def test_a_shuffle_with_more_but_weaker_genes_does_not_discredit_a_result():
+    made, rng = simulate(genes=2000, samples=6, changed=0, depth=2e7), np.random.default_rng(0)
+    treated, genes = (made.samples["condition"] == "treated").to_numpy(), np.arange(2000)
+    shares = np.where(np.outer(genes < 100, treated), 0.002, 1.0)
+    shares *= np.where(np.outer(genes > 1600, np.arange(6) < 3), 0.25, 1.0)
+    counts = pd.DataFrame(rng.binomial(made.counts, shares), made.counts.index, made.counts.columns)
+    shuffles = Analysis(counts, made.samples, "~ condition", TREATED, method="deseq2").shuffles
+    assert max(shuffles.shuffled["genes"]) > shuffles.real["genes"] > 50
+    assert levels(shuffles, "shuffled labels") == ["passed"]
 
 
 def test_a_set_that_is_significant_in_both_directions_counts_once(tmp_path):

@@ -45,6 +45,7 @@ CASES = {
     "curve": ("~ ns(dose, 2)", {"drop": "ns(dose, 2)"}, {}),
     "covariate": ("~ dose + condition", TREATED, {}),
     "weights": ("~ condition", {"weights": {"conditiontreated": 1}}, {}),
+    "weights of two groups": ("~ condition", {"weights": {"conditiontreated": 1}}, {"method": "edger-exact"}),
     "threshold": ("~ condition", TREATED, {"lfc_threshold": 0.5}),
     "pairs": ("~ pair + condition", TREATED, {}),
     "no intercept": ("~ 0 + condition", TREATED, {}),
@@ -63,10 +64,21 @@ def test_every_kind_of_analysis_is_checked(design, contrast, options):
     assert "nan" not in " ".join(finding["text"] for finding in record["findings"])
 
 
-def test_a_scheme_that_the_method_cannot_fit_is_skipped():
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"method": "edger-exact"}, "`edger-exact`"),
+        ({"correction": "ruvs"}, "RUVs"),
+        ({"correction": {"method": "ruvs", "replicates": ["strain", "condition"]}}, "RUVs"),
+    ],
+)
+def test_where_no_scheme_is_valid_the_verdict_says_why(options, cause):
     weights = {"weights": {"conditiontreated": 1}}
-    shuffles = Analysis(*factorial(), "~ condition", weights, method="edger-exact").shuffles
-    assert [finding.level for finding in shuffles.findings] == ["skipped"]
+    analysis = Analysis(*factorial(), "~ strain * condition", weights, **options)
+    (finding,) = analysis.shuffles.findings
+    assert finding.level == "skipped"
+    assert cause in finding.text
+    assert finding.text in analysis.checks.verdict
 
 
 def test_a_sound_result_is_passed_in_a_few_sentences():

@@ -1,4 +1,10 @@
 # How far to trust each contrast. No other table depends on these rules.
+from countflow.checks.budget import share_of_budget
+
+
+def budget_share(wildcards):
+    analysis = PLAN.analyses[wildcards.analysis]
+    return share_of_budget(analysis.samples, len(analysis.contrasts))
 
 
 rule check_samples:
@@ -39,6 +45,7 @@ rule shuffle_labels:
     params:
         config=lambda _: PLAN.settings(*with_gene_sets("enrichment")),
         options=options_but("transform", "shrink"),
+        share=budget_share,
     script:
         "../../scripts/shuffle_labels.py"
 
@@ -63,6 +70,7 @@ rule check_robustness:
         runtime=minutes(240, COUNTS),
     params:
         options=options_but("transform", "shrink"),
+        share=budget_share,
     script:
         "../../scripts/check_robustness.py"
 

@@ -9,59 +9,73 @@ from countflow.analysis.methods import NEED_WHOLE_COUNTS
 from countflow.analysis.subsets import only_genes
 from countflow.analysis.types import Contrast, ContrastResult, Model, Options
 from countflow.arrays import Mask
-from countflow.checks.refits import FEW_DISCOVERIES, discovered, retested
-from countflow.checks.types import Agreement, Finding
+from countflow.checks.refits import affordable, discovered, retested
+from countflow.checks.types import FEW_DISCOVERIES, Agreement, Finding, Level
 from countflow.errors import InputError
 from countflow.stats.filtering import filter_by_expression
 from countflow.stats.multiple_testing import benjamini_hochberg
+from countflow.stats.rank_sum import rank_sum_pvalues
 from countflow.threads import in_parallel
 from countflow.wording import joined, percent
 
 COMPARED = ("edger-ql", "deseq2", "voom")
 RANK_TEST = "wilcoxon"
 RANK_TEST_FROM = 8  # samples a group; with fewer it has next to no power (Li et al. 2022)
+COST_IN_REFITS = 3
 UNSUPPORTED = 0.5  # of the discoveries, called by no other test
 TOPIC = "other methods"
 
 
-def compare_methods(model: Model, result: ContrastResult, options: Options) -> Agreement:
-    experiment, contrast, own = model.experiment, result.contrast, options["method"]["method"]
-    calls = {own: discovered(result, options)[experiment.tested]}
-    if experiment.design.block is not None:
-        return _alone(model, calls, "only voom allows for `block`")
+def compare_methods(model: Model, result: ContrastResult, options: Options, share: float = 1) -> Agreement:
+    own, tested = options["method"]["method"], model.experiment.tested
+    calls = pd.DataFrame({own: discovered(result, options)}, result.genes.index)
+    if model.experiment.design.block is not None:
+        return _skipped(calls[tested], "only voom allows for `block`")
     if len(model.matrix) <= model.matrix.shape[1]:
-        return _alone(model, calls, "they need replicates")
-    kept, fewer = np.ones(len(model.counts), bool), model
+        return _skipped(calls[tested], "they need replicates")
+    others = [method for method in COMPARED if method != own]
+    scope = affordable(model, result, options, TOPIC, (COST_IN_REFITS, COST_IN_REFITS), share)
+    found = _calls_of_others(scope.model, result.contrast, options, others)
+    if not found:
+        return _skipped(calls[tested], "they cannot be fitted to these counts")
+    table = calls[scope.model.experiment.tested].assign(**found)
+    findings = [_finding(table), *scope.notes]
+    if failed := [method for method in others if method not in found]:
+        findings.append(Finding(TOPIC, "skipped", f"{joined(failed)} cannot be fitted to these counts."))
+    return Agreement(tuple(findings), table)
+
+
+def _skipped(calls: pd.DataFrame, reason: str) -> Agreement:
+    return Agreement((Finding(TOPIC, "skipped", f"No other method was tried: {reason}."),), calls)
+
+
+def _calls_of_others(
+    model: Model, contrast: Contrast, options: Options, methods: list[str]
+) -> dict[str, Mask]:
+    """Over the tested genes, for each method that can be fitted, and the rank test where it suits."""
+    kept, expressed = np.ones(len(model.counts), bool), model
     if options["filter"]["method"] != "auto":  # the variance trends break down on genes with hardly a read
-        kept = filter_by_expression(model.counts, experiment.design.matrix, experiment.library_sizes)
-        fewer = only_genes(model, kept)
+        kept = filter_by_expression(
+            model.counts, model.experiment.design.matrix, model.experiment.library_sizes
+        )
+        expressed = only_genes(model, kept)
 
     def called_by(method: str) -> Mask | None:
         called = np.zeros(len(kept), bool)
         try:
-            called[kept] = _calls(fewer, contrast, options, method)
+            called[kept] = _calls(expressed, contrast, options, method)
         except InputError:
             return None
         return called
 
-    others = [method for method in COMPARED if method != own and kept.any()]
-    found = zip(others, in_parallel(called_by, others), strict=True)
-    calls |= {method: called for method, called in found if called is not None}
+    found = in_parallel(called_by, methods) if kept.any() else [None] * len(methods)
+    calls = {method: called for method, called in zip(methods, found, strict=True) if called is not None}
     if _suits_rank_test(model, contrast):
-        from countflow.stats.rank_sum import rank_sum_pvalues
-
-        exposure = model.normalization.by_size_factor
-        pvalues = rank_sum_pvalues(model.counts, exposure, *contrast.groups.values())
+        pvalues = rank_sum_pvalues(
+            model.counts, model.normalization.by_size_factor, *contrast.groups.values()
+        )
         calls[RANK_TEST] = benjamini_hochberg(pvalues) < options["alpha"]
-    if len(calls) == 1:
-        return _alone(model, calls, "they cannot be fitted to these counts")
-    table = pd.DataFrame(calls, experiment.counts.genes.index)
-    return Agreement((_finding(table),), table)
-
-
-def _alone(model: Model, calls: dict[str, Mask], reason: str) -> Agreement:
-    finding = Finding(TOPIC, "skipped", f"No other method was tried: {reason}.")
-    return Agreement((finding,), pd.DataFrame(calls, model.experiment.counts.genes.index))
+    return calls
 
 
 def _calls(model: Model, contrast: Contrast, options: Options, method: str) -> Mask:
@@ -85,7 +99,8 @@ def _finding(calls: pd.DataFrame) -> Finding:
     own, others = calls.iloc[:, 0], calls.iloc[:, 1:]
     totals = joined(f"{method} {count:,}" for method, count in others.sum().items())
     if not own.any():
-        return Finding(TOPIC, "passed", f"Genes found by other methods: {totals}.")
+        level: Level = "note" if others.sum().max() >= FEW_DISCOVERIES else "passed"
+        return Finding(TOPIC, level, f"Genes found by other methods: {totals}.")
     alone = float((~others[own].any(axis=1)).mean())
     if alone > UNSUPPORTED:
         text = (

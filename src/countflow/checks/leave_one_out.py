@@ -1,6 +1,7 @@
 """The whole analysis again without one sample, exactly as `exclude` would run it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,15 @@ from countflow.analysis.design import redesign
 from countflow.analysis.factor_relations import contrast_basis
 from countflow.analysis.sample_views import surveyed_genes
 from countflow.analysis.steps import build_model
-from countflow.analysis.types import ContrastResult, Model, Options
+from countflow.analysis.types import Contrast, ContrastResult, Design, Model, Options
 from countflow.arrays import Floats, Integers, Mask
-from countflow.checks.refits import FEW_DISCOVERIES, affordable_refits, discovered, retested
-from countflow.checks.types import Finding, LeaveOneOut
+from countflow.checks.refits import Scope, affordable, discovered, over_input, retested
+from countflow.checks.types import FEW_DISCOVERIES, Finding, LeaveOneOut
 from countflow.counts import Counts
 from countflow.errors import InputError
 from countflow.stats.odd_samples import ALONE
 from countflow.stats.sample_axes import orthonormal_basis
+from countflow.stats.types import Normalization
 from countflow.threads import in_parallel
 from countflow.wording import counted, joined, percent
 
@@ -27,29 +29,31 @@ HINDERING = 2.0  # times the discoveries with all samples
 TOPIC = "leave one out"
 
 
-def leave_one_out(counts: Counts, model: Model, result: ContrastResult, options: Options) -> LeaveOneOut:
+def leave_one_out(
+    counts: Counts, model: Model, result: ContrastResult, options: Options, share: float = 1
+) -> LeaveOneOut:
     """`counts` are the input's, since the filter and the normalisation are made again too."""
-    design, contrast, found = model.experiment.design, result.contrast, discovered(result, options)
+    scope = affordable(model, result, options, TOPIC, (FEWEST_REFITS, MOST_REFITS), share)
+    design, contrast = model.experiment.design, result.contrast
+    found = discovered(result, options) & discovered(scope.result, options)
     if not found.any():
-        return _skipped("there is no discovery to lose")
+        return _skipped("there is no discovery to lose", *scope.notes)
     compared = np.flatnonzero(np.abs(contrast_basis(design, contrast)).max(axis=1) > ALONE)
-    chosen = _chosen(model, result, found, compared, options["seed"])
 
     def padj_without(sample: str) -> Floats | None:
-        normalization = options["normalization"]
-        if normalization["reference"] == sample:
-            normalization = {**normalization, "reference": None}
         try:
             reduced = redesign(design, design.samples.drop(index=sample))
             rebuilt = build_contrast(reduced, contrast.name, contrast.spec)
-            refit = build_model(counts, reduced, {**options, "normalization": normalization})
-            padj = np.full(len(found), np.inf)
-            padj[refit.experiment.tested] = retested(refit, rebuilt, options).adjusted.padj
+            if scope.has_all_genes:
+                refit = build_model(counts, reduced, _without_reference(options, sample))
+            else:
+                refit = _without_column(scope.model, reduced)
+            padj = over_input(refit, retested(refit, rebuilt, options).adjusted.padj)
         except InputError:  # it was the last of its group, or the last replicate
             return None
         return np.nan_to_num(padj, nan=np.inf)
 
-    names = sorted(design.samples.index[chosen])
+    names = sorted(design.samples.index[_chosen(scope, found, compared, options["seed"])])
     refits = zip(names, in_parallel(padj_without, names), strict=True)
     padj = pd.DataFrame({name: each for name, each in refits if each is not None}, result.genes.index)
     if padj.empty:
@@ -61,32 +65,56 @@ def leave_one_out(counts: Counts, model: Model, result: ContrastResult, options:
     findings = [
         *_findings(samples, survival, len(samples) == len(compared)),
         *_limits(len(compared), names, list(padj.columns)),
+        *scope.notes,
     ]
-    return LeaveOneOut(tuple(findings), samples.rename_axis("sample"), genes)
+    return LeaveOneOut(tuple(findings), samples.rename_axis("sample"), genes, not scope.has_all_genes)
 
 
-def _skipped(reason: str) -> LeaveOneOut:
-    return LeaveOneOut((Finding(TOPIC, "skipped", f"No sample was left out: {reason}."),))
+def _without_reference(options: Options, sample: str) -> Options:
+    if options["normalization"]["reference"] != sample:
+        return options
+    return {**options, "normalization": {**options["normalization"], "reference": None}}
 
 
-def _chosen(model: Model, result: ContrastResult, found: Mask, compared: Integers, seed: int) -> Integers:
+def _without_column(model: Model, reduced: Design) -> Model:
+    """For a model of only some genes: the normalisation and the factors, which all genes gave, stand."""
+    experiment, scales = model.experiment, model.normalization
+    kept = experiment.design.samples.index.isin(reduced.samples.index)
+    counts = Counts(
+        model.counts.compress(kept, axis=1), experiment.counts.genes, tuple(reduced.samples.index)
+    )
+    lengths = None if scales.length_factors is None else scales.length_factors.compress(kept, axis=1)
+    by_sample = scales.library_sizes[kept], scales.norm_factors[kept], scales.size_factors[kept]
+    return Model(
+        replace(experiment, design=reduced, counts=counts, library_sizes=experiment.library_sizes[kept]),
+        Normalization(scales.method, *by_sample, lengths),
+        replace(model.unwanted, factors=model.unwanted.factors[kept]),
+    )
+
+
+def _skipped(reason: str, *notes: Finding) -> LeaveOneOut:
+    return LeaveOneOut((Finding(TOPIC, "skipped", f"No sample was left out: {reason}."), *notes))
+
+
+def _chosen(scope: Scope, found: Mask, compared: Integers, seed: int) -> Integers:
     """All the samples compared; or the one that seems to matter most, and others at random."""
-    refits = affordable_refits(model, FEWEST_REFITS, MOST_REFITS)
-    if len(compared) <= refits:
+    if len(compared) <= scope.refits:
         return compared
-    design = model.experiment.design
-    rows = np.flatnonzero(found[model.experiment.tested])
-    rows = rows[surveyed_genes((len(rows), len(design.matrix)))]
-    logs = np.log1p(model.normalization.normalized(model.counts, rows))
-    basis, tested = orthonormal_basis(model.matrix), contrast_basis(design, result.contrast)
-    residuals, effects = logs - logs @ basis @ basis.T, logs @ tested
-    # To first order, the share of each gene's effect that a sample's residual contributes.
-    shares = residuals * (effects @ tested.T) / (np.square(effects).sum(axis=1, keepdims=True) + ALONE)
-    pull = shares.mean(axis=0) / np.maximum(1 - np.square(basis).sum(axis=1), ALONE)
-    strongest = compared[pull[compared].argmax()]
-    by_name = compared[design.samples.index[compared].argsort()]
+    strongest = compared[_pull(scope.model, scope.result.contrast, found)[compared].argmax()]
+    by_name = compared[scope.model.experiment.design.samples.index[compared].argsort()]
     others = np.random.default_rng(seed).permutation(by_name[by_name != strongest])
-    return np.r_[strongest, others[: refits - 1]]
+    return np.r_[strongest, others[: scope.refits - 1]]
+
+
+def _pull(model: Model, contrast: Contrast, found: Mask) -> Floats:
+    """(samples,) to first order, the mean share of a discovery's effect that goes with each sample."""
+    rows = np.flatnonzero(found[model.experiment.tested])
+    rows = rows[surveyed_genes((len(rows), len(model.matrix)))]
+    logs = np.log1p(model.normalization.normalized(model.counts, rows))
+    basis, tested = orthonormal_basis(model.matrix), contrast_basis(model.experiment.design, contrast)
+    residuals, effects = logs - logs @ basis @ basis.T, logs @ tested
+    shares = residuals * (effects @ tested.T) / (np.square(effects).sum(axis=1, keepdims=True) + ALONE)
+    return shares.mean(axis=0) / np.maximum(1 - np.square(basis).sum(axis=1), ALONE)
 
 
 def _findings(samples: pd.DataFrame, survival: pd.Series, complete: bool) -> Iterator[Finding]:
@@ -94,7 +122,10 @@ def _findings(samples: pd.DataFrame, survival: pd.Series, complete: bool) -> Ite
     weakest, robust = kept.idxmin(), int((survival == 1).sum())
     typical = kept.drop(weakest).median() if len(kept) > 1 else kept.min()
     one = "any one sample" if complete else f"any one of the {counted(len(samples), 'sample')} tried"
-    text = f"{robust:,} of {counted(real, 'gene')} survive{'s' * (robust == 1)} the loss of {one}"
+    survive = "survives" if robust == 1 else "survive"
+    text = f"{robust:,} of {counted(real, 'gene')} {survive} the loss of {one}"
+    if not robust:
+        text = f"No gene of the {real:,} survives every loss of one sample"
     if real >= FEW_DISCOVERIES and kept.min() < LEANING * typical and typical > LEANING * real:
         text = (
             f"The result leans on {weakest}: without it {percent(kept.min() / real)} of the genes remain, "

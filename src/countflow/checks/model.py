@@ -5,7 +5,8 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from countflow.analysis.types import ContrastResult, Model, Options
-from countflow.checks.refits import FEW_DISCOVERIES
+from countflow.arrays import Integers
+from countflow.checks.length_bias import length_bias
 from countflow.checks.types import Finding, ModelChecks
 from countflow.stats.glm import Glm
 from countflow.stats.selection import evenly_spaced
@@ -19,15 +20,13 @@ RISING = 1.5  # the top half of the p-values against those from 0.05 to 0.25, in
 MISFIT_AT = 0.01
 MANY_MISFITS = 0.15
 POISSON_FITS = 0.05
-LENGTH_BINS = 10
-LENGTH_BIAS = 0.3  # Spearman's correlation of the fold change with the length
 POISSON, NEGATIVE_BINOMIAL = "poisson", "negative_binomial"
 
 
 def check_model(
     model: Model, dispersions: Dispersions, result: ContrastResult, options: Options
 ) -> ModelChecks:
-    genes = result.genes[model.experiment.tested].assign(length=_lengths(model))
+    genes = result.genes[model.experiment.tested]
     counted_well = (genes["baseMean"] >= LEAST_MEAN).to_numpy() & genes["pvalue"].notna().to_numpy()
     if counted_well.sum() < FEWEST_GENES:
         text = f"The model was not checked: under {FEWEST_GENES} genes have {LEAST_MEAN} reads a sample."
@@ -36,7 +35,7 @@ def check_model(
     ranked = rows[np.argsort(genes["baseMean"].to_numpy()[rows], kind="stable")]
     shape, reading = _histogram(genes["pvalue"][counted_well], result.contrast.lfc_threshold)
     misfits = _misfits(model, dispersions, ranked[evenly_spaced(len(ranked), FITTED_GENES)])
-    by_length, bias = _length_bias(genes[counted_well & (genes["length"] > 0)], options["alpha"])
+    by_length, bias = length_bias(model, result.contrast, genes[counted_well], options["alpha"])
     return ModelChecks((reading, _distribution(misfits), bias), shape, misfits, by_length)
 
 
@@ -59,7 +58,7 @@ def _histogram(pvalues: pd.Series, threshold: float) -> tuple[str | None, Findin
     return "flat", Finding("p-values", "passed", text)
 
 
-def _misfits(model: Model, dispersions: Dispersions, rows: np.ndarray) -> dict[str, float]:
+def _misfits(model: Model, dispersions: Dispersions, rows: Integers) -> dict[str, float]:
     """The shares of genes whose deviance is too large, with no dispersion and with the test's."""
     if (df := len(model.matrix) - model.matrix.shape[1]) < 1:
         return {}
@@ -91,45 +90,3 @@ def _distribution(misfits: dict[str, float]) -> Finding:
         f"for no biological variation, for {percent(poisson)}."
     )
     return Finding("distribution", "passed", text)
-
-
-def _lengths(model: Model) -> np.ndarray:
-    counts = model.experiment.counts
-    if "length" in counts.genes:
-        return counts.genes["length"].to_numpy(float)
-    lengths = counts.effective_lengths
-    return np.full(len(counts.genes), np.nan) if lengths is None else lengths.mean(axis=1)
-
-
-def _length_bias(genes: pd.DataFrame, alpha: float) -> tuple[pd.DataFrame, Finding]:
-    if len(genes) < FEWEST_GENES or genes["length"].nunique() < LENGTH_BINS:
-        text = "Bias by gene length was not checked. Give lengths with `genes`."
-        return pd.DataFrame(), Finding("gene length", "skipped", text)
-    groups = genes.assign(found=genes["padj"] < alpha).groupby(
-        pd.qcut(genes["length"], LENGTH_BINS, labels=False, duplicates="drop")
-    )
-    table = groups.agg(
-        length=("length", "median"),
-        log2_fold_change=("log2FoldChange", "median"),
-        share_found=("found", "mean"),
-    ).reset_index(drop=True)
-    shortest, longest = (percent(share) for share in table["share_found"].iloc[[0, -1]])
-    shares = f"{shortest} of the shortest genes are found, and {longest} of the longest"
-    if np.isnan(correlation := _follows_length(genes)):
-        return table, Finding("gene length", "passed", f"{shares}.")
-    if abs(correlation) < LENGTH_BIAS:
-        text = f"Fold changes hardly follow gene length (rank correlation {correlation:.2f}); {shares}."
-        return table, Finding("gene length", "passed", text)
-    text = (
-        f"Fold changes {'rise' if correlation > 0 else 'fall'} with gene length (rank correlation "
-        f"{correlation:.2f}), which library preparation or RNA quality can cause. Distrust small changes, "
-        "and sets of very short or long genes such as ribosomal or matrix proteins."
-    )
-    shapes_the_list = _follows_length(genes[genes["padj"] < alpha]) * np.sign(correlation) >= LENGTH_BIAS
-    return table, Finding("gene length", "warning" if shapes_the_list else "note", text)
-
-
-def _follows_length(genes: pd.DataFrame) -> float:
-    """Spearman's correlation of the fold changes with the lengths; NaN where they are too few."""
-    ranks = genes[["length", "log2FoldChange"]].dropna().rank()
-    return float(ranks.corr(min_periods=FEW_DISCOVERIES).to_numpy()[0, 1])

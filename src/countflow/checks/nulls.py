@@ -53,8 +53,11 @@ def null_designs(design: Design, contrast: Contrast, wanted: int, seed: int) -> 
 
 def _relabelling(design: Design, contrast: Contrast) -> Relabelling | None:
     spec, columns = contrast.spec, contrast.columns
-    if "difference" in spec or "weights" in spec:
+    compares_levels = "compare" in spec or len(contrast.groups) == 2  # as `weights` may
+    if "difference" in spec or ("weights" in spec and not compares_levels):
         return None
+    if "rest" in spec and len(levels_of(design, columns[0])) > 2:
+        return None  # the other levels may differ from each other, and their samples then cannot be mixed
     terms = [design.coding.columns_of(term) for term in design.coding.terms]
     stays = [term for term in design.coding.terms if design.coding.label(term) not in spec.get("drop", ())]
     if contrast.is_drop and any(set(design.coding.columns_of(term)) & set(columns) for term in stays):
@@ -64,7 +67,7 @@ def _relabelling(design: Design, contrast: Contrast) -> Relabelling | None:
     pool = np.ones(len(design.samples), bool)
     for column, level in spec.get("at", {}).items():
         pool &= (design.samples[column] == level).to_numpy()
-    if "compare" in spec and contrast.groups:
+    if compares_levels and contrast.groups and not contrast.is_drop:
         pool &= np.any(list(contrast.groups.values()), axis=0)
     others = dict.fromkeys(column for term in terms for column in term if column not in columns)
     return Relabelling(design, columns, tuple(c for c in others if levels_of(design, c)), pool)

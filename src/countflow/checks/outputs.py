@@ -44,12 +44,11 @@ def checks_record(checks: Checks) -> dict[str, Any]:
 
 
 def stability_table(checks: Checks, result: ContrastResult) -> pd.DataFrame:
-    """A row for every input gene, as in genes.tsv. `survival` is NA for a gene that was not discovered."""
+    """A row for every input gene, as in genes.tsv, with NA where a check did not cover it."""
     genes, parts = result.genes, checks.robustness
     survival = parts.leave_one_out.genes.reindex(index=genes.index, columns=["survival", "leans_on"])
-    calls = parts.agreement.calls.reindex(genes.index, fill_value=False).astype(int)
+    beats = checks.shuffles.beaten_by.astype("Int64").reindex(genes.index).rename("beats_shuffles")
+    calls = parts.agreement.calls.astype("Int64").reindex(genes.index)
+    calls.loc[genes["status"].isin(["filtered", "all_zero"])] = 0
     calls.columns = "called_by_" + calls.columns.str.replace("-", "_")
-    strongest = checks.shuffles.strongest
-    beats = (genes["neglog10p"] > (strongest or 0)).astype("Int64").rename("beats_shuffles")
-    beats = beats.mask(genes["neglog10p"].isna() | (strongest is None))
     return pd.concat([genes.filter(["symbol", "padj"]), survival, beats, calls], axis=1)

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtridf
 
 from countflow.analysis.types import ContrastResult, Model, Options
 from countflow.checks.types import Finding, Power
-from countflow.stats.power import Precision, power
+from countflow.stats.power import LARGEST_DF, Precision, power
 from countflow.stats.selection import evenly_spaced
 from countflow.stats.types import Dispersions
 
@@ -13,7 +14,7 @@ LEAST_MEAN = 20  # fainter genes come and go with the filter
 FEWEST_GENES, MOST_GENES = 20, 400
 CHANGED_SHARE = 0.1
 WANTED_POWER = 0.8
-LARGEST_DF = 200  # the t distribution is normal by then
+READ_PVALUES = (1e-12, 0.1)  # where the tails of t distributions can be told apart
 SMALLEST_DISPERSION = 1e-8
 PLANS = {"this experiment": (1, 1), "twice the replicates": (2, 1), "twice the reads": (1, 2)}
 STEPS = np.geomspace(1, 64, 31)  # the changes tried, in standard errors of a typical gene
@@ -40,7 +41,30 @@ def precision_of(model: Model, dispersions: Dispersions, result: ContrastResult)
     # How a gene's variance divides into counting noise and the rest is known only from the trend.
     noise, trend = 1 / means[rows], np.maximum(dispersions.trend[rows], SMALLEST_DISPERSION)
     variances = variance * (noise + final[rows]) / (noise + trend)
-    return Precision(means[rows], trend, variances, residual_df, prior_df)
+    test_df = _test_df(result, genes.iloc[usable]) or residual_df + prior_df
+    caution = 1 / test_df - 1 / (residual_df + prior_df)
+    return Precision(means[rows], trend, variances, residual_df, prior_df, caution)
+
+
+def _test_df(result: ContrastResult, genes: pd.DataFrame) -> float | None:
+    """Read from how the method turned its statistics into p-values, whichever it is. None if not known."""
+    if result.contrast.lfc_threshold:  # then a p-value is the sum of two tails
+        return None
+    telling = genes[genes["pvalue"].between(*READ_PVALUES) & genes["stat"].notna()]
+    if telling.empty:
+        return None
+    sampled = telling.sort_values("pvalue").iloc[evenly_spaced(len(telling), MOST_GENES)]
+    df = stdtridf(sampled["pvalue"].to_numpy() / 2, -sampled["stat"].abs().to_numpy())
+    return float(np.median(np.where((df > 0) & (df < LARGEST_DF), df, LARGEST_DF)))
+
+
+def _planned(precision: Precision, model: Model, replicates: int, depth: int) -> Precision:
+    """More replicates bring more coefficients only where the design has one for each pair or subject."""
+    samples, coefficients = model.matrix.shape
+    is_paired = len(model.experiment.design.columns) > 1 and 3 * coefficients > samples
+    return precision.scaled(
+        replicates, depth, samples * replicates - coefficients * (replicates if is_paired else 1)
+    )
 
 
 def _prior_df(dispersions: Dispersions, rows: np.ndarray, residual_df: int) -> float:
@@ -64,11 +88,9 @@ def assess_power(model: Model, dispersions: Dispersions, result: ContrastResult,
     adjusted = result.genes["baseMean"][result.genes["padj"].notna()]
     changed = CHANGED_SHARE * ((adjusted >= LEAST_MEAN).sum() + 1) / (len(adjusted) + 1)
     settings = {"changed": changed, "alpha": options["alpha"], "threshold": contrast.lfc_threshold}
+    planned = {name: _planned(precision, model, *plan) for name, plan in PLANS.items()}
     curves = pd.DataFrame(
-        {
-            name: [power(precision.scaled(*plan), change, **settings) for change in changes]
-            for name, plan in PLANS.items()
-        },
+        {name: [power(each, change, **settings) for change in changes] for name, each in planned.items()},
         pd.Index(changes, name="log2_fold_change"),
     )
     plans = pd.DataFrame(PLANS, ["replicates", "depth"]).T.rename_axis("plan")

@@ -5,17 +5,25 @@ from countflow.checks.agreement import compare_methods
 from countflow.checks.leave_one_out import leave_one_out
 from countflow.checks.model import check_model
 from countflow.checks.power import assess_power
+from countflow.checks.refits import discovered
 from countflow.checks.types import Robustness
 from countflow.counts import Counts
 from countflow.stats.types import Dispersions
 
 
 def check_robustness(
-    counts: Counts, model: Model, dispersions: Dispersions, result: ContrastResult, options: Options
+    counts: Counts,
+    model: Model,
+    dispersions: Dispersions,
+    result: ContrastResult,
+    options: Options,
+    share: float = 1,
 ) -> Robustness:
+    """`share` is the contrast's part of the budget for refits."""
     return Robustness(
-        leave_one_out(counts, model, result, options),
-        compare_methods(model, result, options),
+        int(discovered(result, options).sum()),
+        leave_one_out(counts, model, result, options, share),
+        compare_methods(model, result, options, share),
         check_model(model, dispersions, result, options),
         assess_power(model, dispersions, result, options),
     )

@@ -11,9 +11,9 @@ from countflow.analysis.relabelling import codes_of
 from countflow.analysis.sample_views import surveyed_genes
 from countflow.analysis.tables import normalized_means
 from countflow.analysis.types import Design, Model
-from countflow.arrays import Floats, Integers
+from countflow.arrays import Floats, Integers, Mask
 from countflow.checks.omitted import omitted_columns
-from countflow.checks.sex import expressed_sex, stated_sex
+from countflow.checks.sex import check_sex
 from countflow.checks.types import Finding, SampleChecks
 from countflow.stats.odd_samples import OUTLYING, outlier_distances, repeated_libraries
 from countflow.stats.swaps import likely_swaps
@@ -44,8 +44,9 @@ def check_samples(model: Model) -> SampleChecks:
     design, libraries = model.experiment.design, model.experiment.library_sizes
     names = design.samples.index
     table = pd.DataFrame({"depth": libraries / np.median(libraries), "distance": np.nan}, names)
+    wrong_sex, of_sex = check_sex(model.experiment)
     flags = [
-        *_wrong_sex(model),
+        *((name, "sex", detail) for name, detail in wrong_sex.items()),
         *(
             (str(name), "shallow", f"{percent(depth)} of the typical library")
             for name, depth in table["depth"][(table["depth"] < SHALLOW) & (libraries < AMPLE)].items()
@@ -69,7 +70,7 @@ def check_samples(model: Model) -> SampleChecks:
         if table["distance"].isna().all():
             others.append(Finding(TOPIC, "skipped", "There are too few replicates to tell an outlier."))
     found = pd.DataFrame(flags, columns=["sample", "problem", "detail"], dtype="str")
-    return SampleChecks((*_findings(found), *others), table.rename_axis("sample"), found)
+    return SampleChecks((*_findings(found), *of_sex, *others), table.rename_axis("sample"), found)
 
 
 def _findings(flags: pd.DataFrame) -> Iterator[Finding]:
@@ -99,7 +100,7 @@ def _factors(design: Design) -> list[str]:
     return [column for column in design.columns if levels_of(design, column)]
 
 
-def _distances(model: Model, rows: Integers, means: Floats, judged: np.ndarray) -> Floats:
+def _distances(model: Model, rows: Integers, means: Floats, judged: Mask) -> Floats:
     design, expected = model.experiment.design, means[rows, None]
     noise = expected / (expected + PRIOR_COUNT) ** 2 / model.normalization.size_factors
     groups = codes_of(design.samples, _factors(design))
@@ -144,11 +145,3 @@ def _repeats(model: Model, rows: Integers) -> Iterator[Flag]:
                 partner = next(other for other in members if other != sample)
                 yield names[sample], problem, f"{verb} {names[partner]}"
             seen.update(members)
-
-
-def _wrong_sex(model: Model) -> Iterator[Flag]:
-    if (stated := stated_sex(model.experiment.design.samples)) is None:
-        return
-    expressed = expressed_sex(model.experiment)
-    for name in stated.index[stated.notna() & expressed.notna() & (stated != expressed)]:
-        yield name, "sex", f"listed as {stated[name]}, but looks {expressed[name]}"

@@ -5,7 +5,9 @@ import pandas as pd
 
 from countflow.analysis.types import Experiment
 from countflow.arrays import Floats
+from countflow.checks.types import Finding
 from countflow.inputs.identifiers import without_version
+from countflow.wording import counted
 
 # Symbols, in either case, with their Ensembl ids. These Y genes are expressed in nearly every tissue.
 XIST = ("XIST", "ENSG00000229807", "ENSMUSG00000086503")
@@ -23,16 +25,33 @@ SPELLINGS = {"m": "male", "male": "male", "man": "male", "f": "female", "female"
 LEAST_CPM = 10  # of a marker that is on
 # Of the level in the samples that have a marker on. Stray reads stay far below the second.
 ON, OFF = 0.2, 0.05
+TOPIC = "sex"
 
 
-def stated_sex(samples: pd.DataFrame) -> pd.Series | None:
-    """Male, female or NaN for each sample, if the sheet says."""
-    for column in samples:
-        if str(column).casefold() in COLUMNS:
-            stated = samples[column].astype(str).str.casefold().map(SPELLINGS)
-            if stated.notna().any():
-                return stated
-    return None
+def check_sex(experiment: Experiment) -> tuple[dict[str, str], list[Finding]]:
+    """The samples that disagree with the sheet, each with a detail; and where none does, what was checked."""
+    samples = experiment.design.samples
+    columns = [column for column in samples if str(column).casefold() in COLUMNS]
+    if not columns:
+        return {}, []
+    stated = samples[columns].apply(
+        lambda cells: cells.astype(str).str.casefold().map(SPELLINGS).astype("str")
+    )
+    sexes = pd.DataFrame({"stated": stated[stated.count().idxmax()], "seen": expressed_sex(experiment)})
+    if sexes["stated"].isna().all():
+        text = f"Sex was not checked: '{columns[0]}' does not say male or female (or M and F)."
+        return {}, [Finding(TOPIC, "skipped", text)]
+    if (known := sexes.dropna()).empty:
+        text = "Sex was not checked: XIST and the Y genes of human or mouse were not found, or do not tell."
+        return {}, [Finding(TOPIC, "skipped", text)]
+    wrong = known[known["stated"] != known["seen"]]
+    details = {
+        str(name): f"listed as {listed}, but looks {seen}" for name, listed, seen in wrong.itertuples()
+    }
+    text = (
+        f"The sheet's sex agrees with XIST and the Y genes in the {counted(len(known), 'sample')} that tell."
+    )
+    return details, [] if details else [Finding(TOPIC, "passed", text)]
 
 
 def expressed_sex(experiment: Experiment) -> pd.Series:

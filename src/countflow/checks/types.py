@@ -9,6 +9,8 @@ import pandas as pd
 # A warning asks the reader to act; a note is worth knowing; a check that does not apply is skipped.
 Level: TypeAlias = Literal["warning", "note", "passed", "skipped"]
 
+FEW_DISCOVERIES = 20  # a share of fewer genes says little
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -36,6 +38,8 @@ class Shuffles:
     real: dict[str, int] = field(default_factory=dict)  # discoveries: "genes", then each test of gene sets
     shuffled: dict[str, list[int]] = field(default_factory=dict)  # the same, a number for each shuffle
     strongest: float | None = None  # the largest neglog10p of any gene in any shuffle
+    beaten_by: pd.Series = field(default_factory=lambda: pd.Series(dtype=bool))  # by gene: is it stronger?
+    is_partial: bool = False  # whether only some of the tested genes were refitted
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class LeaveOneOut:
     # By the sample left out: discoveries, and how many of the real ones are kept.
     samples: pd.DataFrame = field(default_factory=pd.DataFrame)
     genes: pd.DataFrame = field(default_factory=pd.DataFrame)  # by discovered gene: survival, leans_on
+    is_partial: bool = False
 
     @property
     def leans_on(self) -> str | None:
@@ -53,7 +58,7 @@ class LeaveOneOut:
 @dataclass(frozen=True)
 class Agreement:
     findings: tuple[Finding, ...]
-    calls: pd.DataFrame  # tested genes x methods, the analysis's own first
+    calls: pd.DataFrame  # the genes compared x methods, the analysis's own first
 
     @property
     def tallies(self) -> pd.DataFrame:
@@ -82,6 +87,7 @@ class Power:
 class Robustness:
     """The checks of a contrast that keep its labels."""
 
+    discoveries: int
     leave_one_out: LeaveOneOut
     agreement: Agreement
     model: ModelChecks

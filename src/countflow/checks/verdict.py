@@ -4,6 +4,7 @@ from countflow.checks.types import Checks, Robustness, SampleChecks, Shuffles
 
 # Where nothing is wrong, the verdict gives the first finding on each of these.
 REASSURING = ("shuffled labels", "few shuffles", "leave one out", "power")
+PARTIAL = "The refits cover a seeded part of the genes; checks.json says how many."
 
 
 def conclude(samples: SampleChecks, shuffles: Shuffles, robustness: Robustness) -> Checks:
@@ -14,7 +15,7 @@ def conclude(samples: SampleChecks, shuffles: Shuffles, robustness: Robustness) 
         warnings = [finding for finding in warnings if finding.topic != "distribution"]
     first = {finding.topic: finding for finding in reversed(findings)}
     topics: tuple[str, ...] = REASSURING
-    if not robustness.agreement.calls.iloc[:, 0].any():
+    if not robustness.discoveries:
         opening, topics = "No gene was found, which does not show that none changed.", ("power",)
     elif warnings:
         opening = "One thing needs a look." if len(warnings) == 1 else f"{len(warnings)} things need a look."
@@ -24,5 +25,11 @@ def conclude(samples: SampleChecks, shuffles: Shuffles, robustness: Robustness) 
     else:
         opening = "The checks found no fault."
     rest = [first[topic] for topic in topics if topic in first and first[topic].level != "warning"]
-    verdict = " ".join([opening, *(finding.text for finding in (*warnings, *rest))])
+    rest = [finding for finding in rest if (finding.topic, finding.level) != ("power", "skipped")]
+    caveats = (
+        [PARTIAL]
+        if topics != ("power",) and (shuffles.is_partial or robustness.leave_one_out.is_partial)
+        else []
+    )
+    verdict = " ".join([opening, *(finding.text for finding in (*warnings, *rest)), *caveats])
     return Checks(verdict, findings, samples, shuffles, robustness)

@@ -4,6 +4,10 @@ A gene's statistic is taken as t-distributed around its log fold change over its
 count has the variance 1 / mean + dispersion (Hart et al. 2013, doi:10.1089/cmb.2012.0283). The p-value that
 counts as a discovery is the fixed point of Benjamini and Hochberg's rule (Genovese and Wasserman 2002,
 doi:10.1111/1467-9868.00347).
+
+Counting noise is known, and independent between genes. Only the biological share of the variance is
+uncertain, so the reciprocals of the prior's degrees of freedom, and of any allowance for correlated genes,
+go with that share's square. More reads raise it, and so give back part of what they gain.
 """
 
 from dataclasses import dataclass, replace
@@ -16,6 +20,7 @@ from countflow.arrays import Floats
 PRIOR_COUNT = 1.0  # keeps the error of a group without reads finite
 MOST_ROUNDS, SETTLED = 50, 5e-4  # of the fixed point, which falls from full power
 SMALLEST_RATE = 1e-12
+LARGEST_DF = 1000  # the t distribution is normal by then
 
 
 @dataclass(frozen=True)
@@ -27,13 +32,24 @@ class Precision:
     design_variances: Floats  # of the contrast, in units of 1 / mean + dispersion
     residual_df: float
     prior_df: float
+    caution: float  # what the test adds to the reciprocal of these two's sum; negative for a Wald test
 
-    def scaled(self, replicates: float, depth: float) -> "Precision":
+    @property
+    def test_df(self) -> float:
+        return 1 / max(1 / (self.residual_df + self.prior_df) + self.caution, 1 / LARGEST_DF)
+
+    def _biological_share(self, depth: float) -> float:
+        return float(np.mean(self.dispersions / (self.dispersions + 1 / (depth * self.means))))
+
+    def scaled(self, replicates: float, depth: float, residual_df: float) -> "Precision":
+        growth = (self._biological_share(depth) / self._biological_share(1)) ** 2
         return replace(
             self,
             means=self.means * depth,
             design_variances=self.design_variances / replicates,
-            residual_df=self.residual_df * replicates,  # a little low, as the coefficients may not multiply
+            residual_df=residual_df,
+            prior_df=self.prior_df / growth,
+            caution=self.caution * growth / replicates,
         )
 
     def statistics(self, log2_changes: Floats | float) -> Floats:
@@ -52,10 +68,8 @@ def power(
     tails, found = (1 if threshold else 2), 1.0
     for _ in range(MOST_ROUNDS):
         pvalue = alpha * changed * found / (1 - alpha * (1 - changed))
-        before, found = (
-            found,
-            float(stdtr(df, beyond + stdtrit(df, max(pvalue / tails, SMALLEST_RATE))).mean()),
-        )
+        critical = -stdtrit(precision.test_df, max(pvalue / tails, SMALLEST_RATE))
+        before, found = found, float(stdtr(df, beyond - critical).mean())
         if before - found < SETTLED:
             break
     return found

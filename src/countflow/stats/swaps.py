@@ -4,20 +4,26 @@ A move gives one sample another label, or exchanges the labels of two. The best 
 best, and those are reported that lower the residual sum of squares by many times what an ordinary sample
 adds to it in the end. Sums of squares after a move follow from the hat matrix, by the updating formulas in
 Belsley, Kuh and Welsch (1980, doi:10.1002/0471725153), so nothing is fitted again to try one.
+
+A few samples spread along one gradient, such as growth rate, also fall into two tight groups when cut in the
+middle. But then they go on varying along the line between the groups, which truly different groups do not.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from countflow.arrays import Floats, Integers
 from countflow.stats.odd_samples import ALONE
+from countflow.stats.sample_axes import orthonormal_basis, residual_squares
 
 SUSPECTS = 16  # the worst-fitting samples, whose moves are tried
 MOST_MOVES = 20
 SAMPLES_PER_MOVE = 4  # with more moves, any samples could be sorted into tight groups
 CONVINCING = 5.0  # residual variances, for each sample moved
 LONE_DF = 4  # among few replicates one often resembles another group by chance; with this df, it needs twice
+APART = 5e-4  # the two-sided p-value of a t-test along that line; small, as the data chose the line
 TIED = 1e-6
 
 
@@ -65,15 +71,25 @@ def _best_move(values: Floats, rows: Floats, labels: Integers) -> Move | None:
     return Move(best.samples, best.labels, best.gain, tuple(sorted(tied - set(best.samples))))
 
 
+def _stand_apart(values: Floats, design: Floats, steps: Floats, df: int) -> bool:
+    """Whether each step, from one label's row to another's, is large beside the residuals along it."""
+    weights = steps @ np.linalg.pinv(design)
+    lines, basis = weights @ values.T, orthonormal_basis(design)
+    places = lines @ values
+    effects = np.einsum("ms,ms->m", places, weights)
+    variances = residual_squares(places, basis) / df * np.square(weights).sum(axis=1)
+    return bool((effects**2 >= stdtrit(df, APART / 2) ** 2 * variances).all())
+
+
 def likely_swaps(values: Floats, rows: Floats, labels: Integers) -> list[Move]:
     """`values` is genes x samples, `rows` possible labels x coefficients, `labels` each sample's row."""
     df = len(labels) - rows.shape[1]
     if df < 2:
         return []
-    values, labels = values - values.mean(axis=1, keepdims=True), labels.copy()
+    values, given, labels = values - values.mean(axis=1, keepdims=True), labels, labels.copy()
+    residual = residual_squares(values, orthonormal_basis(rows[labels])).sum()
     moves: list[Move] = []
-    basis = np.linalg.qr(rows[labels])[0]
-    residual, accepted = np.square(values - values @ basis @ basis.T).sum(), 0
+    accepted = 0
     while len(moves) < min(len(labels) // SAMPLES_PER_MOVE, MOST_MOVES):
         if (move := _best_move(values, rows, labels)) is None:
             break
@@ -81,7 +97,9 @@ def likely_swaps(values: Floats, rows: Floats, labels: Integers) -> list[Move]:
         labels[list(move.samples)] = move.labels
         residual -= move.gain
         weakest = min(move.gain / len(move.samples) for move in moves)
-        alone = len(moves) == 1 and len(move.samples) == 1
-        if weakest * df >= CONVINCING * residual * (1 + alone * LONE_DF / df):
+        is_lone = len(moves) == 1 and len(move.samples) == 1
+        needed = CONVINCING * residual / df * (1 + is_lone * LONE_DF / df)
+        steps = (rows[labels] - rows[given])[labels != given]
+        if weakest >= needed and _stand_apart(values, rows[labels], steps, df):
             accepted = len(moves)
     return moves[:accepted]

@@ -1,5 +1,7 @@
 """How far to trust a result: what each check found, and the plots behind it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from countflow.checks.types import Checks, Finding, LeaveOneOut, ModelChecks, Power, SampleChecks, Shuffles
@@ -48,7 +50,8 @@ def _shuffles(shuffles: Shuffles) -> list[Figure]:
             Points(np.arange(1, len(shuffled) + 1), shuffled, ACCENT, "shuffled labels"),
         ]
         top = max(real[0], shuffled[0], 1)
-        y = Axis(f"Significant {'genes' if what == 'genes' else 'sets'}", limits=(-0.05 * top, 1.05 * top))
+        y = from_zero(f"Significant {'genes' if what == 'genes' else 'sets'}", np.array([top]))
+        y = replace(y, limits=(-0.05 * top, 1.05 * top))  # room for the points at zero
         return Chart(Axis("Labellings", ticks=()), y, layers, HEIGHT)
 
     views = {"Genes" if what == "genes" else f"Gene sets: {what}": chart(what) for what in shuffles.real}
@@ -98,7 +101,7 @@ def _power(power: Power) -> list[Figure]:
         Line(shown.index.to_numpy(), 100 * shown[plan].to_numpy(), colour, plan)
         for plan, colour in zip(shown.columns, GROUP_COLOURS, strict=False)
     ]
-    axes = Axis("True log2 fold change"), Axis("Changed genes found (%)", limits=(0, 102))
+    axes = Axis("True log₂ fold change"), Axis("Changed genes found (%)", limits=(0, 102))
     reading = (
         "Predicted from this experiment's dispersions, for genes with a mean of 20 reads or more, if a tenth "
         "of them change by so much."
@@ -114,7 +117,7 @@ def _lengths(model: ModelChecks) -> list[Figure]:
     views = {}
     if np.isfinite(changes).all():
         reach = max(1.05 * float(np.abs(changes).max()), 0.5)  # so that a flat line looks flat
-        y = Axis("Median log2 fold change", limits=(-reach, reach))
+        y = Axis("Median log₂ fold change", limits=(-reach, reach))
         views["Fold change"] = Chart(axis, y, [Guide(y=0), Line(x, changes), Points(x, changes)], HEIGHT)
     found = from_zero("Significant genes (%)", shares)
     views["Share found"] = Chart(axis, found, [Line(x, shares), Points(x, shares)], HEIGHT)
