@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from countflow.arrays import Integers
 from countflow.errors import InputError
 from countflow.files import PathLike
-from countflow.inputs.cells import count_newlines, read_columns, read_integer_rows, table_as_array, trimmed
+from countflow.inputs.cells import count_newlines, read_columns, table_as_array, trimmed
 from countflow.inputs.files import file_kind, text_blocks
 from countflow.inputs.layout import Layout, Row, filled, find_layout, split_line
 from countflow.inputs.limits import (
@@ -27,7 +27,6 @@ from countflow.inputs.limits import (
 )
 
 TEXT = pa.string()
-WIDE = 64  # from that many columns of integers, it is faster to go by rows than by columns
 FEWEST_FOOTNOTE_WORDS = 3
 FEWEST_BLOCK_LINES = 1000  # the parser's cost is per column and block, so a wide matrix needs long blocks
 LARGEST_BLOCK = 1 << 26
@@ -103,10 +102,6 @@ class TextTable:
         self, block: str, text: Sequence[int], others: Sequence[int], kind: pa.DataType
     ) -> tuple[pa.Table, Any]:
         delimiter, width = self.layout.delimiter, len(self.names)
-        if block and kind == pa.int32() and len(others) >= WIDE:
-            with suppress(ValueError):
-                labels, numbers = read_integer_rows(block, delimiter, width, text, others)
-                return trimmed(labels), numbers
         table = read_columns(block, delimiter, width, dict.fromkeys(text, TEXT) | dict.fromkeys(others, kind))
         labels, cells = table.select(range(len(text))), table.select(range(len(text), table.num_columns))
         return trimmed(labels), trimmed(cells) if kind == TEXT else table_as_array(cells, len(table))
