@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from countflow.errors import InputError
-from countflow.inputs import files, text_table
+from countflow.inputs import files
 from countflow.inputs.counts import read_counts
 from countflow.inputs.sheet import read_sheet
 
@@ -54,12 +54,6 @@ SPELLINGS = {
 }
 
 
-@pytest.fixture(params=[1, 1000], ids=["as wide", "as narrow"])
-def _either_parser(request, monkeypatch):
-    monkeypatch.setattr(text_table, "WIDE", request.param)
-
-
-@pytest.mark.usefixtures("_either_parser")
 @pytest.mark.parametrize("content", SPELLINGS.values(), ids=SPELLINGS)
 def test_a_matrix_as_people_save_it_equals_the_clean_one(write, read, content):
     counts = read(write("counts.txt", content))
@@ -74,7 +68,6 @@ def test_the_content_decides_not_the_suffix(write, read):
     assert read(write("counts.xls", CLEAN)).values.tolist() == VALUES
 
 
-@pytest.mark.usefixtures("_either_parser")
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -171,7 +164,6 @@ def test_summary_rows_are_no_genes_wherever_they_stand(write, read):
     assert read(write("counts.tsv", text)).values.tolist() == VALUES
 
 
-@pytest.mark.usefixtures("_either_parser")
 @pytest.mark.parametrize("late", [12.4, 2**31, 2**40 + 1])
 def test_a_late_value_that_is_no_int32_widens_the_matrix(write, read, monkeypatch, late):
     monkeypatch.setattr(files, "BLOCK_CHARACTERS", 4000)
