@@ -28,7 +28,7 @@ def thinned(split: Split, depth: float, rng: np.random.Generator) -> Split:
 
 
 def measure(name: str, size: int, number: int, arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    rng, samples = generator("power", name, size, FIRST_SPLIT + number), pool(name, arguments.data)
+    rng, samples = generator("planned", name, size, FIRST_SPLIT + number), pool(name, arguments.data)
     model, dispersions, result, options = analysed(thinned(draw(samples, size, rng), DEPTHS[name], rng))
     power = assess_power(model, dispersions, result, options)
     covered = result.genes.index[result.genes["baseMean"] >= LEAST_MEAN]
@@ -51,7 +51,7 @@ def measure(name: str, size: int, number: int, arguments: argparse.Namespace) ->
 
 if __name__ == "__main__":
     parser = parser_for(__doc__.split("\n")[0])
-    parser.set_defaults(splits=30)
+    parser.set_defaults(splits=100)
     rows = run(measure, parser.parse_args())
     rows["typical_miss"] = (rows["predicted"] - rows["realised"]).abs()
     means = rows.groupby([*SETTING, "multiple", "plan"])[["predicted", "realised", "typical_miss"]].mean()

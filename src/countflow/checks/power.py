@@ -5,16 +5,18 @@ import pandas as pd
 from scipy.special import stdtridf
 
 from countflow.analysis.types import ContrastResult, Model, Options
+from countflow.arrays import Integers
 from countflow.checks.types import Finding, Power
 from countflow.stats.power import LARGEST_DF, Precision, power
 from countflow.stats.selection import evenly_spaced
 from countflow.stats.types import Dispersions
 
 LEAST_MEAN = 20  # fainter genes come and go with the filter
-FEWEST_GENES, MOST_GENES = 20, 400
+FEWEST_GENES, MOST_GENES = 20, 200
 CHANGED_SHARE = 0.1
 WANTED_POWER = 0.8
 READ_PVALUES = (1e-12, 0.1)  # where the tails of t distributions can be told apart
+SAMPLES_PER_SUBJECT = 3  # a design with fewer samples a coefficient is taken to be paired
 SMALLEST_DISPERSION = 1e-8
 PLANS = {"this experiment": (1, 1), "twice the replicates": (2, 1), "twice the reads": (1, 2)}
 STEPS = np.geomspace(1, 64, 31)  # the changes tried, in standard errors of a typical gene
@@ -61,13 +63,12 @@ def _test_df(result: ContrastResult, genes: pd.DataFrame) -> float | None:
 def _planned(precision: Precision, model: Model, replicates: int, depth: int) -> Precision:
     """More replicates bring more coefficients only where the design has one for each pair or subject."""
     samples, coefficients = model.matrix.shape
-    is_paired = len(model.experiment.design.columns) > 1 and 3 * coefficients > samples
-    return precision.scaled(
-        replicates, depth, samples * replicates - coefficients * (replicates if is_paired else 1)
-    )
+    if len(model.experiment.design.columns) > 1 and samples < SAMPLES_PER_SUBJECT * coefficients:
+        coefficients *= replicates
+    return precision.scaled(replicates, depth, samples * replicates - coefficients)
 
 
-def _prior_df(dispersions: Dispersions, rows: np.ndarray, residual_df: int) -> float:
+def _prior_df(dispersions: Dispersions, rows: Integers, residual_df: int) -> float:
     """Read from how far the method drew the genes' dispersions towards their trend, whichever it is."""
     own, used = ((each - dispersions.trend)[rows] for each in (dispersions.gene_wise, dispersions.final))
     above = own > 0

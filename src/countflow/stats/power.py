@@ -7,20 +7,24 @@ doi:10.1111/1467-9868.00347).
 
 Counting noise is known, and independent between genes. Only the biological share of the variance is
 uncertain, so the reciprocals of the prior's degrees of freedom, and of any allowance for correlated genes,
-go with that share's square. More reads raise it, and so give back part of what they gain.
+go with that share's square. More reads raise it, and so give back part of what they gain. With fewer prior or
+more residual degrees of freedom the moderated variances spread more widely, as Smyth's model has it (2004,
+doi:10.2202/1544-6115.1027). And where genes are correlated, all their variances err together, in the pilot
+and again in the planned experiment, so the power is averaged over that error.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import polygamma, stdtr, stdtrit
 
 from countflow.arrays import Floats
 
 PRIOR_COUNT = 1.0  # keeps the error of a group without reads finite
 MOST_ROUNDS, SETTLED = 50, 5e-4  # of the fixed point, which falls from full power
 SMALLEST_RATE = 1e-12
-LARGEST_DF = 1000  # the t distribution is normal by then
+SMALLEST_DF, LARGEST_DF = 0.1, 1000  # by the second, the t distribution is normal
+NORMAL_NODES = np.array([-1.46, -0.58, 0, 0.58, 1.46])  # equally likely, and of unit variance
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Precision:
     residual_df: float
     prior_df: float
     caution: float  # what the test adds to the reciprocal of these two's sum; negative for a Wald test
+    doubt: float = 0.0  # the standard deviation of the log of a factor on all statistics
 
     @property
     def test_df(self) -> float:
@@ -43,33 +48,42 @@ class Precision:
 
     def scaled(self, replicates: float, depth: float, residual_df: float) -> "Precision":
         growth = (self._biological_share(depth) / self._biological_share(1)) ** 2
-        return replace(
-            self,
-            means=self.means * depth,
-            design_variances=self.design_variances / replicates,
-            residual_df=residual_df,
-            prior_df=self.prior_df / growth,
-            caution=self.caution * growth / replicates,
+        prior_df, caution = self.prior_df / growth, self.caution * growth / replicates
+        widening = _log_spread(prior_df, residual_df) / _log_spread(self.prior_df, self.residual_df)
+        widened = self.design_variances**widening
+        widened *= np.mean(1 / widened) / np.mean(1 / self.design_variances)  # the mean precision stays
+        # An allowance c stands for a relative variance 2 c of the variances, or c / 2 of the statistics.
+        doubt = np.sqrt(max(self.caution * growth + caution, 0) / 2)
+        return Precision(
+            self.means * depth, self.dispersions, widened / replicates, residual_df, prior_df, caution, doubt
         )
 
-    def statistics(self, log2_changes: Floats | float) -> Floats:
+    def statistics(self, log2_change: float) -> Floats:
         """The expected statistic where one side keeps the gene's mean and the other falls by so much."""
-        high, low = self.means + PRIOR_COUNT, self.means * np.exp2(-log2_changes) + PRIOR_COUNT
+        high, low = self.means + PRIOR_COUNT, self.means * np.exp2(-log2_change) + PRIOR_COUNT
         variances = self.design_variances * (self.dispersions + (1 / high + 1 / low) / 2)
         return np.log(high / low) / np.sqrt(variances)
 
 
+def _log_spread(prior_df: float, residual_df: float) -> float:
+    """The standard deviation of log moderated variances, whose reciprocals follow a beta distribution."""
+    prior_df, residual_df = max(prior_df, SMALLEST_DF), max(residual_df, SMALLEST_DF)
+    return float(np.sqrt(polygamma(1, prior_df / 2) - polygamma(1, (prior_df + residual_df) / 2)))
+
+
 def power(
-    precision: Precision, log2_changes: Floats | float, *, changed: float, alpha: float, threshold: float = 0
+    precision: Precision, log2_change: float, *, changed: float, alpha: float, threshold: float = 0
 ) -> float:
     """`changed` is the share of all genes that change; `threshold` the log2 change that the test allows."""
-    df = precision.residual_df + precision.prior_df
-    beyond = precision.statistics(log2_changes) - precision.statistics(threshold)
-    tails, found = (1 if threshold else 2), 1.0
+    df, tails = precision.residual_df + precision.prior_df, 1 if threshold else 2
+    beyond = precision.statistics(log2_change) - precision.statistics(threshold)
+    statistics = np.outer(np.exp(precision.doubt * NORMAL_NODES), beyond)
+    found, moving = np.ones(len(statistics)), np.ones(len(statistics), bool)
     for _ in range(MOST_ROUNDS):
-        pvalue = alpha * changed * found / (1 - alpha * (1 - changed))
-        critical = -stdtrit(precision.test_df, max(pvalue / tails, SMALLEST_RATE))
-        before, found = found, float(stdtr(df, beyond - critical).mean())
-        if before - found < SETTLED:
+        before = found.copy()
+        pvalues = alpha * changed * found[moving] / (1 - alpha * (1 - changed))
+        critical = -stdtrit(precision.test_df, np.maximum(pvalues / tails, SMALLEST_RATE))
+        found[moving] = stdtr(df, statistics[moving] - critical[:, None]).mean(axis=1)
+        if not (moving := before - found >= SETTLED).any():
             break
-    return found
+    return float(found.mean())
