@@ -74,3 +74,61 @@ def test_the_correction_does_not_depend_on_how_the_design_is_coded(design):
     )
     np.testing.assert_allclose(first, second, rtol=1e-6)
     assert not np.allclose(first, plain, rtol=1e-3)
+
+
+def planted(log2_means, groups, seed=0):
+    """Simulated. `log2_means` is genes x groups."""
+    rng = np.random.default_rng(seed)
+    means = rng.lognormal(5, 1.5, (len(log2_means), 1)) * 2 ** log2_means[:, groups]
+    counts = (
+        pd.DataFrame(rng.negative_binomial(25, 25 / (25 + means))).add_prefix("s").add_prefix("g", axis=0)
+    )
+    names = np.array(["control", "treated", "liver", "brain"])[groups]
+    return counts, pd.DataFrame({"condition": names}, counts.columns)
+
+
+def typical_change(counts, samples, genes, **keys):
+    table = differential_expression(counts, samples, "~ condition", TREATED, **keys)
+    return abs(table["log2FoldChange"][genes].median())
+
+
+def clusters(up, down, size):
+    rng = np.random.default_rng(1)
+    signs = rng.choice([1, -1, 0], 4000, p=[up, down, 1 - up - down])
+    changes = np.outer(signs * rng.normal(size, 0.3, 4000), [0, 1])
+    return *planted(changes, np.repeat([0, 1], 4)), signs == 0
+
+
+@pytest.mark.parametrize(("up", "down"), [(0.4, 0), (0, 0.4), (0.3, 0.3)])
+@pytest.mark.parametrize("size", [1, 3])
+def test_the_centre_is_that_of_the_unchanged_genes_and_not_of_a_cluster_of_changed_ones(up, down, size):
+    assert typical_change(*clusters(up, down, size)) < 0.08
+
+
+@pytest.mark.parametrize("share", [0.35, 0.4])
+@pytest.mark.parametrize("size", [1, 1.5, 3])
+def test_where_too_few_genes_are_unchanged_it_is_no_worse_than_tmm(share, size):
+    given = clusters(share, share, size)
+    assert typical_change(*given) <= typical_change(*given, normalization="tmm") + 0.02
+
+
+def test_distant_groups_do_not_blur_the_centre_of_two_others():
+    rng = np.random.default_rng(1)
+    raised = rng.random(4000) < 0.25
+    changes = np.column_stack([np.zeros(4000), raised * (0.5 + rng.exponential(size=4000))])
+    changes = np.hstack([changes, rng.normal(0, 1.5, (4000, 2))])
+    assert typical_change(*planted(changes, np.repeat([0, 1, 2, 3], 15)), ~raised) < 0.02
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nearly_collinear_covariates_do_not_amplify_the_correction(seed):
+    rng = np.random.default_rng(seed)
+    first, apart = rng.normal(size=(2, 24))
+    raised = (rng.random(2000) < 0.07) * (0.25 + np.abs(rng.normal(0, 0.5, 2000)))
+    means = rng.lognormal(5, 1.5, (2000, 1)) * 2 ** np.outer(raised, apart)
+    counts = (
+        pd.DataFrame(rng.negative_binomial(25, 25 / (25 + means))).add_prefix("s").add_prefix("g", axis=0)
+    )
+    samples = pd.DataFrame({"x": first, "z": first + 0.1 * apart}, counts.columns)
+    genes = differential_expression(counts, samples, "~ x + z", {"drop": ["x", "z"]})
+    assert (genes["pvalue"][raised == 0].dropna() < 0.01).mean() < 0.025

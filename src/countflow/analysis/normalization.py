@@ -1,5 +1,6 @@
 """The `normalization` step: one factor a sample, in the forms of both DESeq2 and edgeR."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from countflow.arrays import CountArray, Floats
 from countflow.counts import Counts
 from countflow.errors import InputError, did_you_mean, listed
 from countflow.stats import normalization as scaling
-from countflow.stats.centring import typical_offsets
+from countflow.stats.centring import Predictor, typical_offsets
 from countflow.stats.glm import Glm
 from countflow.stats.margins import column_totals, of_samples
 from countflow.stats.types import Exposure, Normalization
@@ -93,15 +94,20 @@ def _by_tmm(experiment: Experiment, basis: _Basis, chosen: Options) -> Floats:
     )
 
 
-def _without_each_column(design: Design) -> list[Floats]:
+def _predictors(design: Design) -> Iterator[Predictor]:
     """Aliased columns stay in, so that it does not matter which of them the design dropped."""
     coding, samples = design.coding, design.samples
     matrix = coding.matrix(coding.standardized(samples), len(samples))
     uses = [coding.columns_of(term) for term, _ in coding.cells()]
-    return [
-        np.column_stack([np.ones(len(samples)), matrix[:, [column not in used for used in uses]]])
-        for column in design.columns
-    ]
+    factors = {v.column: samples[v.column].cat.codes.to_numpy() for v in coding.variables if v.levels}
+    constant = np.ones(len(samples), int)
+    for column in design.columns:
+        crossed = {other for used in uses if column in used for other in used}
+        cells = np.column_stack([constant, *(codes for name, codes in factors.items() if name in crossed)])
+        yield Predictor(
+            np.column_stack([constant, matrix[:, [column not in used for used in uses]]]),
+            np.unique(cells, axis=0, return_inverse=True)[1],
+        )
 
 
 def _centred(experiment: Experiment, basis: _Basis, depths: Floats) -> tuple[Floats, list[str]]:
@@ -110,7 +116,7 @@ def _centred(experiment: Experiment, basis: _Basis, depths: Floats) -> tuple[Flo
     if not design.columns or len(design.matrix) <= len(design.coefficients) or len(basis.counts) < FEW_GENES:
         return depths, []
     glm = Glm(basis.counts, design.matrix, Exposure(depths, basis.lengths))
-    offsets = typical_offsets(glm, _without_each_column(design))
+    offsets = typical_offsets(glm, list(_predictors(design)))
     if not offsets.any():
         return depths, []
     note = (

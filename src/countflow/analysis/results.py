@@ -114,6 +114,5 @@ def evaluate_contrast(model: Model, fit: Fit, contrast: Contrast, options: Optio
         flagged = _reasons(tested)["outlier"]
         pairs = zip(counts.genes.index[flagged], culprits[flagged], strict=True)
         outliers = {gene: counts.samples[sample] for gene, sample in pairs}
-    return ContrastResult(
-        contrast, _table(model, contrast, tested, shrunken), outliers, tested.adjusted.notes
-    )
+    notes = tested.tests.notes + tested.adjusted.notes
+    return ContrastResult(contrast, _table(model, contrast, tested, shrunken), outliers, notes)

@@ -36,6 +36,7 @@ from countflow.stats.types import GeneTests
 from countflow.threads import map_genes
 
 SURVEYED_GENES = 500  # for their correlation, which so few overstate by only 1 / 500
+NOTED_DISCOUNT = 0.02  # standard errors; less changes hardly any call
 ROW_DECIMALS = 9  # rows of a design that agree this far are the same
 
 
@@ -113,16 +114,29 @@ def robust_test(
     if len(contrast) > 1:
         squares = np.minimum(explained_squares(tested, covariances), deviance_gain)
         scores = _directions(glm.design, contrast, tested) * np.sqrt(squares / quasi.values)[:, None]
-        squares *= shared_variation.credited_share(scores, fit.loadings, _residual_df(glm)) ** 2
-        return replace(moderated_f(squares, len(contrast), quasi.values, quasi.df), converged=converged)
+        share = shared_variation.credited_share(scores, fit.loadings, _residual_df(glm))
+        tests = moderated_f(squares * share**2, len(contrast), quasi.values, quasi.df)
+        return replace(tests, converged=converged, notes=_discount_notes(scores, share))
     change, variance = effects[:, 0], covariances[:, 0, 0]
     error = np.sqrt(variance * quasi.values)
     # A test never claims more than the fold change beside it shows, nor the opposite sign.
     most = np.minimum(np.abs(change), np.sqrt(deviance_gain * variance))
     evident = np.sign(change) * np.clip(np.sign(change) * tested[:, 0], 0, most)
-    evident *= shared_variation.credited_share((evident / error)[:, None], fit.loadings, _residual_df(glm))
-    tests = moderated_t(evident / np.log(2), error / np.log(2), quasi.df, threshold)
-    return replace(tests, log2_fold_change=change / np.log(2), converged=converged)
+    scores = (evident / error)[:, None]
+    share = shared_variation.credited_share(scores, fit.loadings, _residual_df(glm))
+    tests = moderated_t(evident * share / np.log(2), error / np.log(2), quasi.df, threshold)
+    notes = _discount_notes(scores, share)
+    return replace(tests, log2_fold_change=change / np.log(2), converged=converged, notes=notes)
+
+
+def _discount_notes(scores: Floats, share: Floats) -> tuple[str, ...]:
+    taken = np.nanmean(np.linalg.norm(scores, axis=1) * (1 - share))
+    note = (
+        "Genes that vary together between replicates also differ in this contrast, which can happen by "
+        f"chance. The test allowed for that, and lowered their statistics by {taken:.2f} standard errors on "
+        "average. Fold changes are not affected."
+    )
+    return (note,) if taken >= NOTED_DISCOUNT else ()
 
 
 def _directions(design: Floats, contrast: Floats, effects: Floats) -> Floats:

@@ -86,3 +86,4 @@ class GeneTests:
     converged: Mask | None = None
     outlier_sample: Integers | None = None  # the sample that cost a gene its p-value, or -1
     replacements: Replacements | None = None
+    notes: tuple[str, ...] = ()

@@ -128,6 +128,7 @@ def test_groups_that_follow_shared_variation_by_chance_give_fewer_false_discover
     given = *following_the_shared_variation(levels), "~ condition", contrast
     ours, theirs = (differential_expression(*given, method=method) for method in ("robust-ql", "edger-ql"))
     assert (ours["pvalue"] < 0.01).sum() < 0.65 * (theirs["pvalue"] < 0.01).sum()
+    assert any("vary together" in note for note in ours.attrs["notes"])
 
 
 def test_the_discount_of_a_joint_test_does_not_depend_on_the_baseline():
