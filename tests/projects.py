@@ -43,10 +43,10 @@ class Project:
     def run(self, *options, **how):
         return self.call(*RUN, *options, **how)
 
-    def start(self, *command):
+    def start(self, *command, **options):
         """In a process group of its own, for `kill`."""
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(command, cwd=self.folder, start_new_session=True, **pipes)
+        return subprocess.Popen(command, cwd=self.folder, start_new_session=True, **pipes, **options)
 
     def would_run(self, **how):
         """The rules that a run would execute, but for the bookkeeping that follows any change."""

@@ -1,10 +1,10 @@
 """Faults that are too slow, or need too much, for the usual tests."""
 
-import re
-import time
+import os
+import signal
 
 import pytest
-from projects import RUN, kill
+from projects import RUN
 
 pytestmark = pytest.mark.deployment
 
@@ -12,6 +12,17 @@ pytestmark = pytest.mark.deployment
 FULL_DISK = """
 mount -t tmpfs -o size=1M tmpfs "$0" && head -c 950K /dev/zero > "$0/ballast" || exit
 ! "$@" && cp -a "$0" when_full && mount -o remount,size=200M "$0" && "$@" && cp -a "$0" afterwards
+"""
+# Kills the whole run once for each rule, when its job has written a file and is about to give it its name.
+POWER_CUTS = """
+import os, pathlib, sys
+def hook(event, arguments):
+    if event == "os.rename" and ".partial-" in str(arguments[0]) and ".snakemake/scripts/" in sys.argv[0]:
+        rule = pathlib.Path("killed", sys.argv[0].split(".")[-2])
+        if not rule.exists():
+            rule.touch()
+            os.killpg(0, 9)
+sys.addaudithook(hook)
 """
 
 
@@ -22,24 +33,17 @@ def assert_whole_or_absent(project, finished, outdir="results"):
 
 
 def test_a_run_is_killed_at_each_stage_and_still_ends_with_the_same_bytes(local, fresh):
-    """Each rule is killed once, as soon as it has begun to write."""
-    killed, finished = set(), local.tables()
+    (fresh / "sitecustomize.py").write_text(POWER_CUTS)
+    (fresh / "killed").mkdir()
+    finished, environment = local.tables(), os.environ | {"PYTHONPATH": str(fresh.folder)}
     while True:
-        with fresh.start(*RUN, "--cores", "1", "--printshellcmds") as run:
-            started = (re.match(r"(?:local)?rule (\w+):", line) for line in run.stdout)
-            rule = next((match[1] for match in started if match and match[1] not in {*killed, "all"}), None)
-            if rule is None:
-                assert run.wait() == 0
-                break
-            outputs = next(line for line in run.stdout if line.startswith("    output: ")).split(": ", 1)[1]
-            paths = [fresh / name for name in outputs.strip().split(", ")]
-            while not any(path.exists() or any(path.parent.glob(f".partial-*{path.name}")) for path in paths):
-                assert run.poll() is None
-                time.sleep(0.002)
-            kill(run)
-            killed.add(rule)
+        with fresh.start(*RUN, "--cores", "1", env=environment) as run:
+            printed = run.communicate()[0]
+        if run.returncode != -signal.SIGKILL:
+            break
         assert_whole_or_absent(fresh, finished)
-    assert len(killed) >= 19
+    assert run.returncode == 0, printed
+    assert len(list((fresh / "killed").iterdir())) >= 19
     assert fresh.tables() == finished
     assert fresh.files().keys() == local.files().keys()
 
