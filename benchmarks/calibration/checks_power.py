@@ -28,7 +28,7 @@ def thinned(split: Split, depth: float, rng: np.random.Generator) -> Split:
 
 
 def measure(name: str, size: int, number: int, arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    rng, samples = generator("planned", name, size, FIRST_SPLIT + number), pool(name, arguments.data)
+    rng, samples = generator("pilot", name, size, FIRST_SPLIT + number), pool(name, arguments.data)
     model, dispersions, result, options = analysed(thinned(draw(samples, size, rng), DEPTHS[name], rng))
     power = assess_power(model, dispersions, result, options)
     covered = result.genes.index[result.genes["baseMean"] >= LEAST_MEAN]

@@ -125,7 +125,7 @@ def _findings(samples: pd.DataFrame, survival: pd.Series, complete: bool) -> Ite
     survive = "survives" if robust == 1 else "survive"
     text = f"{robust:,} of {counted(real, 'gene')} {survive} the loss of {one}"
     if not robust:
-        text = f"No gene of the {real:,} survives every loss of one sample"
+        text = "Every gene found is lost without one sample or another"
     if real >= FEW_DISCOVERIES and kept.min() < LEANING * typical and typical > LEANING * real:
         text = (
             f"The result leans on {weakest}: without it {percent(kept.min() / real)} of the genes remain, "

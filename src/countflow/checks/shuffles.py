@@ -81,24 +81,20 @@ def shuffle_labels(
         table = score_sets(model, result, sets.gene_sets, sets.settings, options)
     real = _outcome(result, table, options)
     tallies = {what: [each.tally[what] for each in outcomes if what in each.tally] for what in real.tally}
-    strongest = max(float(each.strengths[0]) for each in outcomes)
+    set_tests, alpha = [what for what in tallies if what != GENES], options["alpha"]
     findings = (
         _of_genes(real, outcomes, options),
         *(_limits(len(outcomes), nulls.exhaustive) if real.tally[GENES] else ()),
-        *(
-            _of_sets(what, real.tally[what], tallies[what], options["alpha"])
-            for what in tallies
-            if what != GENES
-        ),
+        *(_of_sets(method, real.tally[method], tallies[method], alpha) for method in set_tests),
         *scope.notes,
     )
-    shuffled = {what: counts for what, counts in tallies.items() if counts}
+    strongest = max(float(each.strengths[0]) for each in outcomes)
     return Shuffles(
         findings,
         nulls.scheme,
         nulls.exhaustive,
-        real={what: real.tally[what] for what in shuffled},
-        shuffled=shuffled,
+        real={what: real.tally[what] for what, counts in tallies.items() if counts},
+        shuffled={what: counts for what, counts in tallies.items() if counts},
         strongest=strongest,
         beaten_by=result.genes["neglog10p"].dropna() > strongest,
         is_partial=not scope.has_all_genes,

@@ -24,6 +24,7 @@ PRIOR_COUNT = 1.0  # keeps the error of a group without reads finite
 MOST_ROUNDS, SETTLED = 50, 5e-4  # of the fixed point, which falls from full power
 SMALLEST_RATE = 1e-12
 SMALLEST_DF, LARGEST_DF = 0.1, 1000  # by the second, the t distribution is normal
+FEWEST_DF_FOR_MEAN = 4  # with fewer, the mean rests on a few wild genes
 NORMAL_NODES = np.array([-1.46, -0.58, 0, 0.58, 1.46])  # equally likely, and of unit variance
 
 
@@ -43,11 +44,20 @@ class Precision:
     def test_df(self) -> float:
         return 1 / max(1 / (self.residual_df + self.prior_df) + self.caution, 1 / LARGEST_DF)
 
-    def _biological_share(self, depth: float) -> float:
-        return float(np.mean(self.dispersions / (self.dispersions + 1 / (depth * self.means))))
+    def _at_depth(self, depth: float) -> tuple[Floats, float]:
+        """The dispersions, and the growth of the biological share's mean square.
+
+        The trend is the harmonic mean of the genes' variances, but noise comes off their plain mean.
+        """
+        noise, less_noise = 1 / self.means, 1 / (depth * self.means)
+        biological = (self.dispersions + noise) * _mean_over_harmonic(self.prior_df) - noise
+        before, after = (np.square(biological / (biological + each)).mean() for each in (noise, less_noise))
+        growth = float(after / before)
+        trend = (biological + less_noise) / _mean_over_harmonic(self.prior_df / growth)
+        return np.maximum(trend - less_noise, 0), growth
 
     def scaled(self, replicates: float, depth: float, residual_df: float) -> "Precision":
-        growth = (self._biological_share(depth) / self._biological_share(1)) ** 2
+        dispersions, growth = self._at_depth(depth)
         prior_df, caution = self.prior_df / growth, self.caution * growth / replicates
         widening = _log_spread(prior_df, residual_df) / _log_spread(self.prior_df, self.residual_df)
         widened = self.design_variances**widening
@@ -55,7 +65,7 @@ class Precision:
         # An allowance c stands for a relative variance 2 c of the variances, or c / 2 of the statistics.
         doubt = np.sqrt(max(self.caution * growth + caution, 0) / 2)
         return Precision(
-            self.means * depth, self.dispersions, widened / replicates, residual_df, prior_df, caution, doubt
+            self.means * depth, dispersions, widened / replicates, residual_df, prior_df, caution, doubt
         )
 
     def statistics(self, log2_change: float) -> Floats:
@@ -63,6 +73,11 @@ class Precision:
         high, low = self.means + PRIOR_COUNT, self.means * np.exp2(-log2_change) + PRIOR_COUNT
         variances = self.design_variances * (self.dispersions + (1 / high + 1 / low) / 2)
         return np.log(high / low) / np.sqrt(variances)
+
+
+def _mean_over_harmonic(prior_df: float) -> float:
+    """Of variances with this prior, taken as log-normal."""
+    return float(np.exp(polygamma(1, max(prior_df, FEWEST_DF_FOR_MEAN) / 2)))
 
 
 def _log_spread(prior_df: float, residual_df: float) -> float:
