@@ -25,6 +25,7 @@ def test_a_second_run_does_nothing_and_still_gives_the_answer(finished):
 
 @pytest.mark.skipif(find_spec("snakemake_executor_plugin_slurm"), reason="the SLURM plugin imports pandas")
 def test_a_run_with_nothing_to_do_loads_neither_pandas_nor_numba(finished):
+    (finished / "config.yaml").touch()
     imports = finished.run(env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert {"snakemake", "pandas", "numba"} & set(imports.split()) == {"snakemake"}
 

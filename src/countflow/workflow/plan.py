@@ -104,7 +104,8 @@ def declarable(paths: Sequence[str]) -> list[str]:
 
 def plan_run(raw: Mapping[str, Any], config_files: Sequence[Path] = ()) -> Plan:
     """Raises InputError for whatever is wrong with the config, the sheet, a design or a contrast."""
-    kept = STATE / "plans" / f"{digest((raw, files_digest(config_files), software_digest()))}.json"
+    texts = [Path(file).read_bytes() for file in config_files]  # a key written twice shows only there
+    kept = STATE / "plans" / f"{digest((raw, texts, software_digest()))}.json"
     if kept.exists():
         fields = read_json(kept)
         if fields.pop("files_digest") == files_digest(fields["plan_files"]):
