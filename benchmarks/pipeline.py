@@ -1,6 +1,6 @@
 """Time whole runs, from files to report.html on two cores, and print a Markdown table.
 
-python -m benchmarks.pipeline [airway] [first] [wide] [cohort]
+python -m benchmarks.pipeline [airway] [first] [checks] [wide] [cohort]
 """
 
 import argparse
@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -113,6 +113,19 @@ def first(scratch: Path) -> Iterator[Row]:
     yield "airway with GO and the checks, as the first run after installing", cold, warm.seconds + 45, None
 
 
+def checks(scratch: Path) -> Iterator[Row]:
+    simulation = simulate(genes=20_000, samples=300, seed=11, batches=4)
+    sheet = simulation.samples.assign(arm=[f"arm{number % 5}" for number in range(300)])
+    pairs = {"design": "~ batch + condition + arm", "contrasts": {"x": {"each": "arm", "against": "pairs"}}}
+    for name, analyses in {"one contrast": SIMULATED["analyses"], "ten contrasts": {"main": pairs}}.items():
+        costs = []
+        for checked in (False, True):
+            write_simulation(replace(simulation, samples=sheet), folder := scratch / f"{name} {checked}")
+            costs.append(timed(folder, SIMULATED | {"analyses": analyses, "checks": checked}))
+        yield f"20,000 x 300, simulated, {name}", costs[0], None, None
+        yield "the same with the checks", costs[1], 4 * costs[0].seconds, None
+
+
 def _simulated(scratch: Path, genes: int, samples: int, seconds: float, gigabytes: float) -> Iterator[Row]:
     write_simulation(simulate(genes=genes, samples=samples, seed=11, batches=4), scratch)
     yield f"{genes:,} x {samples:,}, simulated", timed(scratch, SIMULATED), seconds, gigabytes
@@ -121,6 +134,7 @@ def _simulated(scratch: Path, genes: int, samples: int, seconds: float, gigabyte
 RUNS = {
     "airway": airway,
     "first": first,
+    "checks": checks,
     "wide": lambda scratch: _simulated(scratch, 60_000, 1000, 90, 3),
     "cohort": lambda scratch: _simulated(scratch, 20_000, 10_000, 600, 8),
 }

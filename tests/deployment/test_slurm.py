@@ -52,14 +52,14 @@ def test_cancelled_jobs_are_resumed_and_give_the_same_bytes(request, tmp_path):
     assert not (fresh / "results/report.html").exists()
 
     with fresh.start(*RUN, *ON_SLURM) as second:
-        cancelled = cancel(second, "contrast")
+        cancelled = cancel(second, "test_contrast")
         printed = second.communicate()[0]
     assert second.returncode == 0, printed
 
     assert fresh.tables() == local.tables()
     assert "read_counts" not in printed
     completed = jobs("completed")
-    [retried] = [job for job in completed if "contrast" in job[1]]
+    [retried] = [job for job in completed if "test_contrast" in job[1]]
     assert int(retried[2].rstrip("M")) == 2 * int(cancelled[2].rstrip("M"))
     assert retried[3] != cancelled[3]
     assert len(completed) <= 10, completed  # six groups, three checks and their verdict
