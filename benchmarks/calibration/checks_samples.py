@@ -106,7 +106,7 @@ def print_whole_experiments(data: Path) -> None:
 
 if __name__ == "__main__":
     parser = parser_for(__doc__)
-    parser.set_defaults(splits=30)
+    parser.set_defaults(splits=100)
     given = parser.parse_args()
     print_shares(run(measure, given))
     print_whole_experiments(given.data)
