@@ -43,6 +43,16 @@ def test_one_command_completes_a_run_after_kills_a_rival_and_a_failed_write(orig
     assert fresh.files().keys() == original.files().keys()
 
 
+def test_ctrl_c_says_how_to_go_on(fresh):
+    with fresh.start(*RUN) as run:
+        wait_for(run, "read_counts")
+        os.killpg(run.pid, signal.SIGINT)
+        printed = run.stdout.read()
+    assert run.returncode
+    assert "Interrupted. The same command completes the run" in printed
+    assert "Traceback" not in printed
+
+
 def test_a_killed_job_is_said_to_be_killed(finished):
     (finished / "sitecustomize.py").write_text(DIE_AT_THE_WORKBOOK)
     environment = os.environ | {"PYTHONPATH": str(finished.folder)}

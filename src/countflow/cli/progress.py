@@ -45,6 +45,8 @@ class Progress(logging.Handler):
             self.say("Error: a step was killed, most likely for lack of memory. Fewer `--cores` need less.")
         elif record.levelno >= logging.WARNING and not any(echo in message for echo in _ECHOES):
             self.say(message.strip())
+        elif message.startswith("Terminating processes on user request"):
+            self.say("Interrupted. The same command completes the run; finished steps are kept.")
         elif message.startswith("Creating conda environment"):
             self.say(message)
         if self.live and self.running:
