@@ -33,6 +33,11 @@ def check(tmp_path, monkeypatch, capsys):
     return run
 
 
+def test_the_samples_are_shown_by_name_since_their_column_may_have_none(check):
+    Path("samples.tsv").write_text(Path("samples.tsv").read_text().partition("\t")[2])  # as R writes it
+    assert "has 8 samples, with names like 'S01', 'S02'." in check(CONFIG)[1]
+
+
 def test_a_good_config_is_explained(check):
     status, text = check(CONFIG)
     assert status == 0

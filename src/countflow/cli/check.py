@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _inputs(found: Inspection) -> Iterator[str]:
     config, sheet, counts = found.config, found.sheet, found.counts
     assert counts is not None
-    named = f"named in column '{sheet.index.name}'"
+    named = f"with names like {listed(sheet.index[:2])}"
     yield f"Samples: {config['samples']} has {counted(len(sheet), 'sample')}, {named}."
     yield f"Counts: {config['counts'] or 'one file a sample'} has {counted(len(counts.genes), 'gene')}."
     low, middle, high = np.quantile(column_totals(counts.values), [0, 0.5, 1])
