@@ -145,6 +145,14 @@ def test_the_methods_state_what_ran_rather_than_what_was_asked(tmp_path):
         assert words in paragraph
 
 
+def test_the_methods_give_the_trimming_to_tmm_and_the_centring_to_countflow(tmp_path):
+    [analysis], config = findings_of(simulated_config(simulate(genes=300, samples=6), tmp_path))
+    assert re.search(
+        r"Oshlack 2010\), trimming 30% [^.]*\. As countflow's own addition, the factors were then centred",
+        methods_paragraph(analysis, config, "1.2.3"),
+    )
+
+
 def test_the_methods_name_deseq2s_likelihood_ratio_test_where_it_ran(tmp_path):
     method = {"method": "deseq2", "test": "lrt"}
     [analysis], config = findings_of(

@@ -15,9 +15,7 @@ from countflow.wording import counted, joined
 NORMALIZATIONS = {
     "ratio": "the median of ratios (Anders and Huber 2010)",
     "poscounts": "the median of ratios over positive counts (DESeq2's poscounts; Love et al. 2014)",
-    "tmm": "the trimmed mean of M-values (TMM; Robinson and Oshlack 2010)",
-    "centred-tmm": "the trimmed mean of M-values (TMM; Robinson and Oshlack 2010) and, as countflow's own "
-    "addition, centred where the typical gene's fitted means still differed",
+    **dict.fromkeys(("tmm", "centred-tmm"), "the trimmed mean of M-values (TMM; Robinson and Oshlack 2010)"),
     "upper-quartile": "their upper quartiles (Bullard et al. 2010)",
     "median": "their median counts",
     "total": "their total counts",
@@ -150,7 +148,13 @@ def _normalization(analysis: AnalysisFindings) -> str:
         details.append(f"with library sizes from the column {analysis.options['library_size']}")
     if normalization.length_factors is not None:
         details.append("with offsets for each gene's effective length (Soneson et al. 2015)")
-    return ", ".join([f"Libraries were normalised by {NORMALIZATIONS[normalization.method]}", *details]) + "."
+    text = ", ".join([f"Libraries were normalised by {NORMALIZATIONS[normalization.method]}", *details]) + "."
+    if normalization.method == "centred-tmm":
+        text += (
+            " As countflow's own addition, the factors were then centred wherever the typical gene's fitted "
+            "means still differed."
+        )
+    return text
 
 
 def _correction(analysis: AnalysisFindings) -> str:
