@@ -13,9 +13,25 @@ import numpy as np
 import pandas as pd
 
 from countflow import differential_expression
+from countflow.analysis.steps import build_model
+from countflow.analysis.types import Contrast, Model, Options
+from countflow.config import resolve_analysis
+from countflow.config.validate import plan_analysis
+from countflow.inputs.counts import counts_from_frame
+from countflow.inputs.sheet import sheet_from_frame
 from countflow.simulate import simulate
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+SETS = SHARED / "data" / "genesets"
+AIRWAY_WITH_GO = {  # a whole config
+    "counts": str(SHARED / "data/airway/counts.tsv.gz"),
+    "samples": str(SHARED / "data/airway/samples.tsv"),
+    "genes": str(SETS / "Homo_sapiens.gene_info.gz"),
+    "gene_sets": {
+        "GO": {"ontology": str(SETS / "go-basic.obo.gz"), "annotation": str(SETS / "human.gaf.gz")}
+    },
+    "analyses": {"main": {"design": "~ cell + dex", "contrasts": {"dex": ["dex", "trt", "untrt"]}}},
+}
 REPEAT_UNTIL_SECONDS = 2  # short work is repeated, and its best time counts
 MOST_REPEATS = 7
 
@@ -49,6 +65,14 @@ class Data:
         from formulaic import model_matrix
 
         return model_matrix(self.design, self.samples).to_numpy(float)
+
+    def modelled(self, **options: Any) -> tuple[Model, Contrast, Options]:
+        """Filtered, normalised and corrected, for the cases that time one step."""
+        sheet = sheet_from_frame(self.samples)
+        raw = {"design": self.design, "contrasts": {"c": self.contrast}, **options}
+        plan = plan_analysis(sheet, resolve_analysis(raw))
+        model = build_model(counts_from_frame(self.counts, sheet), plan.design, plan.options)
+        return model, plan.contrasts["c"], plan.options
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 import yaml
 
-from benchmarks.harness import SHARED
+from benchmarks.harness import AIRWAY_WITH_GO
 from countflow.layout import workflow_root
 from countflow.simulate import simulate, write_simulation
 
@@ -30,18 +30,7 @@ COMMANDS = {
         "config.yaml",
     ],
 }
-SETS = SHARED / "data" / "genesets"
-AIRWAY = {
-    "counts": str(SHARED / "data/airway/counts.tsv.gz"),
-    "samples": str(SHARED / "data/airway/samples.tsv"),
-    "genes": str(SETS / "Homo_sapiens.gene_info.gz"),
-    "gene_sets": {
-        "GO": {"ontology": str(SETS / "go-basic.obo.gz"), "annotation": str(SETS / "human.gaf.gz")}
-    },
-    "enrichment": {"methods": ["ora", "camera", "gsea"]},
-    "checks": False,
-    "analyses": {"main": {"design": "~ cell + dex", "contrasts": {"dex": ["dex", "trt", "untrt"]}}},
-}
+AIRWAY = AIRWAY_WITH_GO | {"enrichment": {"methods": ["ora", "camera", "gsea"]}, "checks": False}
 SIMULATED = {
     "counts": "counts.tsv.gz",
     "samples": "samples.tsv",

@@ -16,7 +16,7 @@ from typing import Any
 import yaml
 from playwright.sync_api import Browser
 
-from benchmarks.harness import SHARED
+from benchmarks.harness import AIRWAY_WITH_GO
 from countflow.simulate import simulate, write_simulation
 from tests.browser import LAPTOP, chromium
 
@@ -38,16 +38,7 @@ ACTIONS = {
 
 
 def airway(folder: Path) -> dict[str, Any]:
-    data, sets = SHARED / "data/airway", SHARED / "data/genesets"
-    return {
-        "counts": str(data / "counts.tsv.gz"),
-        "samples": str(data / "samples.tsv"),
-        "genes": str(sets / "Homo_sapiens.gene_info.gz"),
-        "gene_sets": {
-            "GO": {"ontology": str(sets / "go-basic.obo.gz"), "annotation": str(sets / "human.gaf.gz")}
-        },
-        "analyses": {"main": {"design": "~ cell + dex", "contrasts": {"dex": ["dex", "trt", "untrt"]}}},
-    }
+    return AIRWAY_WITH_GO
 
 
 def cohort(folder: Path) -> dict[str, Any]:

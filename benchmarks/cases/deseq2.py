@@ -17,12 +17,8 @@ from benchmarks.harness import (
 )
 from countflow.analysis.results import run_tests
 from countflow.analysis.shrink import shrunken_fold_changes
-from countflow.analysis.steps import build_model, fit_model
+from countflow.analysis.steps import fit_model
 from countflow.analysis.transform import transform
-from countflow.config import resolve_analysis
-from countflow.config.validate import plan_analysis
-from countflow.inputs.counts import counts_from_frame
-from countflow.inputs.sheet import sheet_from_frame
 
 SMALL, LARGE = SIZES[:2]
 DATA_SET = "DESeqDataSetFromMatrix(y, s, design)"
@@ -36,27 +32,22 @@ def pydeseq2(data: Data) -> float:
     return printed_seconds(["uv", "run", "--script", str(script), data.design, *data.contrast], data)
 
 
-def _modelled(data: Data, **options: Any) -> tuple[Any, Any]:
-    sheet = sheet_from_frame(data.samples)
-    options |= {"method": "deseq2", "design": data.design, "contrasts": {"only": data.contrast}}
-    plan = plan_analysis(sheet, resolve_analysis(options))
-    return build_model(counts_from_frame(data.counts, sheet), plan.design, plan.options), plan
-
-
 def shrinking(kind: str) -> Timer:
     def setup(data: Data) -> tuple[Any, ...]:
-        model, plan = _modelled(data, shrink=kind)
-        given = model, fit_model(model, plan.options), plan.contrasts["only"]
-        tested = run_tests(*given, plan.options)
-        return *given, tested.tests, tested.means[:, 0], plan.options
+        model, contrast, options = data.modelled(method="deseq2", shrink=kind)
+        given = model, fit_model(model, options), contrast
+        tested = run_tests(*given, options)
+        return *given, tested.tests, tested.means[:, 0], options
 
     return in_python(lambda given: shrunken_fold_changes(*given), setup)
 
 
 def transforming(kind: str) -> Timer:
-    return in_python(
-        lambda given: transform(given[0], given[1].options), lambda data: _modelled(data, transform=kind)
-    )
+    def setup(data: Data) -> tuple[Any, ...]:
+        model, _, options = data.modelled(method="deseq2", transform=kind)
+        return model, options
+
+    return in_python(lambda given: transform(*given), setup)
 
 
 R_WALD = in_r(f"results(DESeq({DATA_SET}))")

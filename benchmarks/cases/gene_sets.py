@@ -9,14 +9,10 @@ import pandas as pd
 from benchmarks.gene_ontology import enrichment_settings, gene_lengths, human_go
 from benchmarks.harness import AIRWAY, SHARED, Case, Data, Timer, in_python, in_r
 from countflow.analysis.results import evaluate_contrast
-from countflow.analysis.steps import build_model, fit_model
+from countflow.analysis.steps import fit_model
 from countflow.analysis.types import ContrastResult, Model, Options
-from countflow.config import resolve_analysis
-from countflow.config.validate import plan_analysis
 from countflow.enrichment.run import enrich
 from countflow.genesets.types import GeneSets
-from countflow.inputs.counts import counts_from_frame
-from countflow.inputs.sheet import sheet_from_frame
 
 SIZES = {"min_size": 10, "max_size": 500}
 
@@ -30,12 +26,10 @@ class Fitted:
 
 
 def fitted(data: Data) -> Fitted:
-    sheet = sheet_from_frame(data.samples)
-    plan = plan_analysis(sheet, resolve_analysis({"design": data.design, "contrasts": {"c": data.contrast}}))
-    model = build_model(counts_from_frame(data.counts, sheet), plan.design, plan.options)
+    model, contrast, options = data.modelled()
     model.experiment.counts.genes["length"] = gene_lengths(SHARED / "data")
-    result = evaluate_contrast(model, fit_model(model, plan.options), plan.contrasts["c"], plan.options)
-    return Fitted(model, result, human_go(data.counts, SHARED / "data"), plan.options)
+    result = evaluate_contrast(model, fit_model(model, options), contrast, options)
+    return Fitted(model, result, human_go(data.counts, SHARED / "data"), options)
 
 
 def ours(method: str) -> Timer:
