@@ -2,41 +2,18 @@
 
 from functools import cached_property
 
-from countflow.analysis.results import evaluate_contrast
-from countflow.analysis.steps import build_model, fit_model
+from analyses import Analysis
+
 from countflow.checks.robustness import check_robustness
 from countflow.checks.samples import check_samples
 from countflow.checks.shuffles import shuffle_labels
 from countflow.checks.verdict import conclude
-from countflow.config import resolve_analysis
-from countflow.config.validate import plan_analysis
-from countflow.inputs.counts import counts_from_frame
-from countflow.inputs.sheet import sheet_from_frame
 from countflow.simulate import simulate
 
 TREATED = ["condition", "treated", "control"]
 
 
-class Analysis:
-    def __init__(self, counts, sheet, design, contrast, **options):
-        sheet = sheet_from_frame(sheet)
-        raw = {"design": design, "contrasts": {"c": contrast}, "shrink": "none", **options}
-        plan = plan_analysis(sheet, resolve_analysis(raw))
-        self.design, self.options, self.contrast = plan.design, plan.options, plan.contrasts["c"]
-        self.counts = counts_from_frame(counts, sheet)
-
-    @cached_property
-    def model(self):
-        return build_model(self.counts, self.design, self.options)
-
-    @cached_property
-    def fit(self):
-        return fit_model(self.model, self.options)
-
-    @cached_property
-    def result(self):
-        return evaluate_contrast(self.model, self.fit, self.contrast, self.options)
-
+class Checked(Analysis):
     @cached_property
     def samples(self):
         return check_samples(self.model)

@@ -2,12 +2,7 @@
 
 import numpy as np
 import pandas as pd
-
-from countflow.analysis.steps import build_model
-from countflow.config import resolve_analysis
-from countflow.config.validate import plan_analysis
-from countflow.inputs.counts import counts_from_frame
-from countflow.inputs.sheet import sheet_from_frame
+from analyses import Analysis
 
 
 def simulated(batch=(0,) * 12, genes=2000, changed_share=0.1, depth_sd=0.3):
@@ -25,13 +20,8 @@ def simulated(batch=(0,) * 12, genes=2000, changed_share=0.1, depth_sd=0.3):
     return pd.DataFrame(counts, [f"g{number}" for number in range(genes)], names), sheet, changed
 
 
-def modelled(counts, samples, design="~ group", contrast=("group", "b", "a"), **options):
-    """The model and the plan of an analysis with one contrast, named "only"."""
-    sheet = sheet_from_frame(samples)
-    plan = plan_analysis(
-        sheet, resolve_analysis({"design": design, "contrasts": {"only": contrast}, **options})
-    )
-    return build_model(counts_from_frame(counts, sheet), plan.design, plan.options), plan
+def analysed(counts, samples, design="~ group", contrast=("group", "b", "a"), **options):
+    return Analysis(counts, samples, design, contrast, **options)
 
 
 def r_squared(factors, column):

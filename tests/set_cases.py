@@ -1,24 +1,19 @@
 """Gene sets and fitted contrasts for the tests of enrichment."""
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import pandas as pd
+from analyses import Analysis
 from reference import shared
 
-from countflow.analysis.results import evaluate_contrast
-from countflow.analysis.steps import build_model, fit_model
-from countflow.config import resolve_analysis, resolve_config
-from countflow.config.validate import plan_analysis
+from countflow.config import resolve_config
 from countflow.counts import Counts
 from countflow.enrichment.run import enrich
 from countflow.genesets.listings import ListedSet, read_gmt
 from countflow.genesets.load import listed_collection, load_gene_sets
 from countflow.genesets.matching import GeneMatcher
 from countflow.genesets.types import GeneSets
-from countflow.inputs.counts import counts_from_frame
-from countflow.inputs.sheet import sheet_from_frame
 from countflow.stats.set_index import SetIndex
 
 
@@ -59,12 +54,11 @@ def as_dict(gene_sets):
     }
 
 
-@dataclass(frozen=True)
-class Fitted:
-    counts: Counts
-    model: object
-    result: object
-    options: dict
+class Fitted(Analysis):
+    def __init__(self, counts, samples, design, contrast, lengths=None, **options):
+        super().__init__(counts, samples, design, contrast, **options)
+        if lengths is not None:
+            self.counts.genes["length"] = lengths
 
     def enriched(self, sets, **settings):
         """`sets` maps names to genes, or is matched already."""
@@ -75,14 +69,3 @@ class Fitted:
         return enrich(
             self.model, self.result, sets, config_with(enrichment=settings)["enrichment"], self.options
         )
-
-
-def fitted(counts, samples, design, contrast, lengths=None, **options):
-    sheet = sheet_from_frame(samples)
-    options = resolve_analysis({"design": design, "contrasts": {"c": contrast}, "shrink": "none", **options})
-    plan, counts = plan_analysis(sheet, options), counts_from_frame(counts, sheet)
-    if lengths is not None:
-        counts.genes["length"] = lengths
-    model = build_model(counts, plan.design, plan.options)
-    result = evaluate_contrast(model, fit_model(model, plan.options), plan.contrasts["c"], plan.options)
-    return Fitted(counts, model, result, plan.options)

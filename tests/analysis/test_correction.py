@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hidden_batches import modelled, r_squared, simulated
+from hidden_batches import analysed, r_squared, simulated
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -23,9 +23,8 @@ B_VS_A = ["group", "b", "a"]
 
 
 def factors(counts, sheet, design="~ group", contrast=B_VS_A, options=None, **correction):
-    return modelled(counts, sheet, design, contrast, correction=correction, **options or {})[
-        0
-    ].unwanted.factors
+    analysis = analysed(counts, sheet, design, contrast, correction=correction, **options or {})
+    return analysis.model.unwanted.factors
 
 
 def correlations(ours, theirs):
@@ -163,8 +162,9 @@ def test_the_iterative_axes_of_a_large_cohort_find_the_same_factor(monkeypatch):
 def test_a_sweep_gives_what_each_k_gives_alone(calibrated):
     counts, sheet, _ = simulated(batch=[0, 1] * 6)
     correction = {"method": "sva", "k": 2, "calibrated": calibrated}
-    model, plan = modelled(counts, sheet, correction=correction)
-    sweep = estimate_for_each(model.experiment, model.normalization, plan.options, range(5))
+    analysis = analysed(counts, sheet, correction=correction)
+    model = analysis.model
+    sweep = estimate_for_each(model.experiment, model.normalization, analysis.options, range(5))
     assert [each.factors.shape[1] for each in sweep] == list(range(5))
     assert sweep[2].factors == pytest.approx(model.unwanted.factors)
 
@@ -178,7 +178,7 @@ def test_automatic_k_leaves_residual_degrees_of_freedom():
 def test_one_control_gives_one_factor_and_says_so(calibrated):
     counts, sheet, _ = simulated()
     correction = {"method": "ruvg", "k": 3, "controls": ["g5"], "calibrated": calibrated}
-    unwanted = modelled(counts, sheet, correction=correction)[0].unwanted
+    unwanted = analysed(counts, sheet, correction=correction).model.unwanted
     assert unwanted.factors.shape == (12, 1)
     assert "not 3" in unwanted.notes[0]
 
@@ -186,7 +186,7 @@ def test_one_control_gives_one_factor_and_says_so(calibrated):
 def test_controls_that_follow_the_design_are_reported():
     counts, sheet, changed = simulated()
     correction = {"method": "ruvg", "k": 1, "controls": list(counts.index[changed])}
-    unwanted = modelled(counts, sheet, correction=correction)[0].unwanted
+    unwanted = analysed(counts, sheet, correction=correction).model.unwanted
     assert any("Most controls differ" in note for note in unwanted.notes)
 
 
@@ -214,7 +214,7 @@ def test_samples_without_a_value_are_nobodys_replicates():
 
 
 def test_the_allowance_raises_pvalues_and_keeps_their_order():
-    unwanted = modelled(*simulated()[:2])[0].unwanted
+    unwanted = analysed(*simulated()[:2]).model.unwanted
     given = np.array([-5000, -700, -10, -3, -0.01, 0, np.nan])
     assert allow_for_factors(given, unwanted) is given
     allowed = allow_for_factors(given, replace(unwanted, scale_df=20.0))
@@ -259,5 +259,5 @@ def test_degenerate_counts_give_a_model_of_full_rank(counts, method, k, calibrat
     sheet = pd.DataFrame({"group": list("aaabbb")}, list("uvwxyz"))
     counts = pd.DataFrame(np.vstack([counts, np.full((2, 6), 50)]), columns=sheet.index).rename("g{}".format)
     correction = {"method": method, "k": k, "calibrated": calibrated}
-    matrix = modelled(counts, sheet, correction=correction, filter="none", normalization="total")[0].matrix
+    matrix = analysed(counts, sheet, correction=correction, filter="none", normalization="total").model.matrix
     assert np.linalg.matrix_rank(matrix) == matrix.shape[1] < 6

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hidden_batches import modelled, simulated
+from hidden_batches import analysed, simulated
 from reference import experiment
 
 from countflow import differential_expression
@@ -16,8 +16,9 @@ QUICK = {"method": "voom", "transform": "logcpm"}
 
 
 def reviewed(*data, **options):
-    model, plan = modelled(*data, **QUICK | options)
-    return review_correction(model, transform(model, plan.options), plan.contrasts, plan.options)
+    analysis = analysed(*data, **QUICK | options)
+    model = analysis.model
+    return review_correction(model, transform(model, analysis.options), analysis.contrasts, analysis.options)
 
 
 @pytest.mark.parametrize("calibrated", [True, False])
@@ -59,7 +60,7 @@ def test_shuffled_labels_show_that_a_correction_pulls_equal_groups_apart():
 def test_factors_are_related_to_every_usable_column():
     counts, sheet, _ = simulated(batch=[0, 1] * 6)
     sheet = sheet.assign(rin=["", *np.linspace(6, 9, 11).round(1)], name=sheet.index, lab="one")
-    table = associations(modelled(counts, sheet, correction="ruvr")[0]).set_index("column")
+    table = associations(analysed(counts, sheet, correction="ruvr").model).set_index("column")
     assert list(table.index) == ["group", "batch", "rin", "log library size"]
     assert table.at["batch", "r_squared"] > 0.95
     assert table.at["batch", "pvalue"] < 1e-6
@@ -69,18 +70,18 @@ def test_factors_are_related_to_every_usable_column():
 def test_a_factor_that_is_nearly_the_contrast_is_named():
     counts, sheet, changed = simulated()
     correction = {"method": "ruvg", "k": 1, "controls": list(counts.index[changed]), "calibrated": False}
-    model, plan = modelled(counts, sheet, correction=correction)
-    (warning,) = overlap_warnings(model, plan.contrasts["only"])
-    assert warning.startswith("W_1 is nearly the contrast 'only'")
+    analysis = analysed(counts, sheet, correction=correction)
+    (warning,) = overlap_warnings(analysis.model, analysis.contrast)
+    assert warning.startswith("W_1 is nearly the contrast 'c'")
 
 
 def test_factors_that_add_up_to_the_contrast_are_named_too():
     counts, sheet, _ = simulated()
-    model, plan = modelled(counts, sheet)
+    analysis = analysed(counts, sheet)
     noise, group = np.random.default_rng(0).normal(size=(2, 12)), (sheet["group"] == "b").to_numpy()
     factors = np.column_stack([group + 2 * noise[0], 2 * noise[0] + 0.05 * noise[1]])
     (warning,) = overlap_warnings(
-        replace(model, unwanted=UnwantedVariation("ruvg", factors)), plan.contrasts["only"]
+        replace(analysis.model, unwanted=UnwantedVariation("ruvg", factors)), analysis.contrast
     )
     assert "together" in warning
 
@@ -88,9 +89,9 @@ def test_factors_that_add_up_to_the_contrast_are_named_too():
 @pytest.mark.parametrize(("design", "correction"), [("~ batch + group", "none"), ("~ group", "ruvr")])
 def test_the_corrected_matrix_loses_the_batch_and_keeps_the_groups(design, correction):
     counts, sheet, _ = simulated(batch=[0] * 4 + [1, 1, 0, 0] + [1] * 4)
-    model, plan = modelled(counts, sheet, design, correction=correction, **QUICK)
-    before = transform(model, plan.options)
-    after = corrected_matrix(model, before, plan.contrasts)
+    analysis = analysed(counts, sheet, design, correction=correction, **QUICK)
+    before = transform(analysis.model, analysis.options)
+    after = corrected_matrix(analysis.model, before, analysis.contrasts)
     truth = np.column_stack([np.ones(12), sheet["batch"] == "y", sheet["group"] == "b"])
     (_, batch, group), (_, batch_left, group_left) = (
         np.linalg.lstsq(truth, each.T)[0] for each in (before, after)
@@ -103,5 +104,5 @@ def test_the_corrected_matrix_loses_the_batch_and_keeps_the_groups(design, corre
 def test_a_column_that_interacts_with_a_tested_one_is_no_batch():
     counts, sheet, _ = simulated(batch=[0, 1] * 6)
     contrast = {"compare": ["group", "b", "a"], "average": True}
-    plan = modelled(counts, sheet.assign(site=list("ppqqrr" * 2)), "~ site + batch * group", contrast)[1]
-    assert known_batches(plan.design, plan.contrasts.values()) == ("site",)
+    analysis = analysed(counts, sheet.assign(site=list("ppqqrr" * 2)), "~ site + batch * group", contrast)
+    assert known_batches(analysis.design, analysis.contrasts.values()) == ("site",)

@@ -1,23 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from analyses import Analysis
 from reference import experiment, r_table
 
-from countflow.analysis.design import build_design
-from countflow.analysis.steps import build_model
 from countflow.analysis.transform import transform
-from countflow.config import resolve_analysis
-from countflow.inputs.counts import counts_from_frame
-from countflow.inputs.sheet import sheet_from_frame
 
 
 def transformed(counts, samples, design, how):
-    options, sheet = (
-        resolve_analysis({"design": design, "method": "deseq2", "transform": how}),
-        sheet_from_frame(samples),
-    )
-    model = build_model(counts_from_frame(counts, sheet), build_design(sheet, options), options)
-    return pd.DataFrame(transform(model, options), model.experiment.counts.genes.index, samples.index)
+    analysis = Analysis(counts, samples, design, method="deseq2", transform=how)
+    genes = analysis.model.experiment.counts.genes.index
+    return pd.DataFrame(transform(analysis.model, analysis.options), genes, samples.index)
 
 
 @pytest.mark.parametrize("method", ["vst", "rlog"])

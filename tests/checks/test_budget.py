@@ -1,5 +1,5 @@
 import pytest
-from checked import TREATED, Analysis
+from checked import TREATED, Checked
 
 from countflow.checks import budget
 from countflow.checks.budget import budget_for, share_of_budget
@@ -34,7 +34,7 @@ def test_checks_of_some_genes_say_so_and_leave_the_others_blank(monkeypatch, tmp
     monkeypatch.setattr(budget, "SHARED_CELLS", 0)
     made = simulate(genes=2000, samples=24, changed=0.3)
     write_simulation(made, tmp_path)
-    analysis = Analysis(made.counts, made.samples, "~ condition", TREATED, correction=correction)
+    analysis = Checked(made.counts, made.samples, "~ condition", TREATED, correction=correction)
     model, result, options = analysis.model, analysis.result, analysis.options
     given = {"counts": "counts.tsv", "samples": "samples.tsv", "gene_sets": {"s": str(tmp_path / "sets.gmt")}}
     config = resolve_config(

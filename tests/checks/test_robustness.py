@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from checked import TREATED, Analysis, levels, simulated
+from checked import TREATED, Checked, levels, simulated
 from scipy.stats import mannwhitneyu
 
 from countflow.checks import budget
@@ -17,7 +17,7 @@ from countflow.stats.types import Exposure
 
 
 def analysed(counts, sheet, **options):
-    return Analysis(counts, sheet, "~ condition", TREATED, **options)
+    return Checked(counts, sheet, "~ condition", TREATED, **options)
 
 
 def calls(analysis):

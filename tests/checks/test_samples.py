@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from checked import TREATED, Analysis, levels, simulated
+from checked import TREATED, Checked, levels, simulated
 from reference import experiment
 
 from countflow.simulate import simulate
@@ -11,7 +11,7 @@ DEX = "~ cell + dex", ["dex", "trt", "untrt"]
 
 
 def problems(counts, sheet, design="~ condition", contrast=TREATED, **options):
-    flags = Analysis(counts, sheet, design, contrast, **options).samples.flags
+    flags = Checked(counts, sheet, design, contrast, **options).samples.flags
     return {problem: set(rows["sample"]) for problem, rows in flags.groupby("problem")}
 
 
@@ -21,7 +21,7 @@ def exchanged(counts, first, second):
 
 def test_most_replicates_that_the_authors_excluded_are_flagged_and_few_others():
     counts, sheet = experiment("schurch2016")
-    flagged = Analysis(counts, sheet, "~ genotype", ["genotype", "Snf2", "WT"]).samples.flagged
+    flagged = Checked(counts, sheet, "~ genotype", ["genotype", "Snf2", "WT"]).samples.flagged
     bad = sheet.loc[flagged, "bad_replicate"] == "yes"
     assert bad.sum() >= 8
     assert (~bad).sum() <= 0.05 * 86
@@ -37,7 +37,7 @@ def test_most_replicates_that_the_authors_excluded_are_flagged_and_few_others():
     ],
 )
 def test_clean_experiments_raise_no_alarm(name, design, contrast):
-    checks = Analysis(*experiment(name), design, contrast).samples
+    checks = Checked(*experiment(name), design, contrast).samples
     assert [finding.text for finding in checks.findings if finding.level == "warning"] == []
 
 
@@ -63,7 +63,7 @@ def test_one_wrong_label_is_told_from_a_swap_and_the_right_one_is_named():
     made = simulate(samples=12, changed=0.5, seed=1)
     sheet, name = made.samples.copy(), made.samples.query("condition == 'control'").index[0]
     sheet.loc[name, "condition"] = "treated"
-    flags = Analysis(made.counts, sheet, "~ condition", TREATED).samples.flags
+    flags = Checked(made.counts, sheet, "~ condition", TREATED).samples.flags
     assert flags.to_numpy().tolist() == [[name, "swap", "looks like condition 'control'"]]
 
 
@@ -112,7 +112,7 @@ def test_sex_is_checked_with_xist_and_without_it():
 def test_a_sex_column_that_cannot_be_checked_says_so():
     counts, sheet = simulated()
     for sex, cause in (("F", "XIST"), ("2", "does not say")):
-        findings = Analysis(counts, sheet.assign(sex=sex), "~ condition", TREATED).samples.findings
+        findings = Checked(counts, sheet.assign(sex=sex), "~ condition", TREATED).samples.findings
         (finding,) = (each for each in findings if each.topic == "sex")
         assert (finding.level, cause in finding.text) == ("skipped", True)
 
@@ -137,7 +137,7 @@ def test_a_male_sample_that_has_lost_its_y_is_not_called_female():
 def test_a_batch_that_the_design_omits_is_named_unless_a_correction_covers_it():
     counts, sheet = experiment("pasilla")
     given = counts, sheet, "~ condition", ["condition", "treated", "untreated"]
-    (warning,) = (each for each in Analysis(*given).samples.findings if each.level == "warning")
+    (warning,) = (each for each in Checked(*given).samples.findings if each.level == "warning")
     assert "'type'" in warning.text
-    corrected = Analysis(*given, correction={"method": "sva", "k": 1})
+    corrected = Checked(*given, correction={"method": "sva", "k": 1})
     assert levels(corrected.samples, "omitted columns") == ["note"]

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from checked import TREATED, Analysis, levels, simulated
+from checked import TREATED, Checked, levels, simulated
 from reference import experiment
 
 from countflow.checks.nulls import null_designs
@@ -17,7 +17,7 @@ from countflow.simulate import simulate
 def nulls_of(columns, design, contrast, **options):
     sheet = pd.DataFrame(columns).rename(index="s{:02}".format)
     counts = simulate(genes=50, samples=len(sheet)).counts.set_axis(sheet.index, axis=1)
-    analysis = Analysis(counts, sheet, design, contrast, **options)
+    analysis = Checked(counts, sheet, design, contrast, **options)
     nulls = null_designs(analysis.design, analysis.contrast, 19, 0)
     return analysis.design.samples, nulls, [make()[0].samples for make in nulls.makers]
 
@@ -91,7 +91,7 @@ def test_main_effects_do_not_leak_into_the_null_of_an_interaction():
     shares = np.where(np.outer(np.arange(1000) % 3 == 0, sheet["strain"] == "mut"), 0.2, 1.0)
     shares[:100, both] *= 0.1
     counts = pd.DataFrame(rng.binomial(made.counts, shares), made.counts.index, made.counts.columns)
-    shuffles = Analysis(counts, sheet, "~ strain * condition", {"drop": "strain:condition"}).shuffles
+    shuffles = Checked(counts, sheet, "~ strain * condition", {"drop": "strain:condition"}).shuffles
     assert shuffles.real["genes"] > 50
     assert np.median(shuffles.shuffled["genes"]) == 0
     assert levels(shuffles, "shuffled labels") == ["passed"]
@@ -100,9 +100,9 @@ def test_main_effects_do_not_leak_into_the_null_of_an_interaction():
 def test_a_shuffle_is_the_whole_analysis_with_its_correction_estimated_again():
     counts, sheet = simulated(samples=6)
     options = {"method": "edger-lrt", "correction": {"method": "ruvr", "k": 1, "calibrated": False}}
-    analysis = Analysis(counts, sheet, "~ condition", TREATED, **options)
+    analysis = Checked(counts, sheet, "~ condition", TREATED, **options)
     expected = [
-        Analysis(counts, make()[0].samples, "~ condition", TREATED, **options)
+        Checked(counts, make()[0].samples, "~ condition", TREATED, **options)
         .result.genes["padj"]
         .lt(0.05)
         .sum()
@@ -115,7 +115,7 @@ def test_a_shuffle_is_the_whole_analysis_with_its_correction_estimated_again():
 def test_deseq2_on_a_null_split_of_people_is_told_from_a_real_effect_in_yeast():
     def level(counts, names):
         sheet = pd.DataFrame({"g": list("aaabbb")}, names)
-        shuffles = Analysis(counts[counts.mean(axis=1) > 5], sheet, "~ g", B_TO_A, method="deseq2").shuffles
+        shuffles = Checked(counts[counts.mean(axis=1) > 5], sheet, "~ g", B_TO_A, method="deseq2").shuffles
         assert shuffles.real["genes"] > 0
         return levels(shuffles, "shuffled labels")
 
@@ -144,7 +144,7 @@ def test_a_shuffle_with_more_but_weaker_genes_does_not_discredit_a_result():
     shares = np.where(np.outer(genes < 100, treated), 0.002, 1.0)
     shares *= np.where(np.outer(genes > 1600, np.arange(6) < 3), 0.25, 1.0)
     counts = pd.DataFrame(rng.binomial(made.counts, shares), made.counts.index, made.counts.columns)
-    shuffles = Analysis(counts, made.samples, "~ condition", TREATED, method="deseq2").shuffles
+    shuffles = Checked(counts, made.samples, "~ condition", TREATED, method="deseq2").shuffles
     assert max(shuffles.shuffled["genes"]) > shuffles.real["genes"] > 50
     assert levels(shuffles, "shuffled labels") == ["passed"]
 
@@ -153,7 +153,7 @@ def test_a_set_that_is_significant_in_both_directions_counts_once(tmp_path):
     made = simulate(genes=1000, samples=6, changed=0.3)
     changed = made.genes["log2_fold_change"].abs().nlargest(120).index
     (tmp_path / "sets.gmt").write_text("\t".join(["both ways", "", *changed]) + "\n")
-    analysis = Analysis(made.counts, made.samples, "~ condition", TREATED)
+    analysis = Checked(made.counts, made.samples, "~ condition", TREATED)
     given = {"counts": "counts.tsv", "samples": "samples.tsv", "gene_sets": {"s": str(tmp_path / "sets.gmt")}}
     config = resolve_config(
         given | {"analyses": {"a": {"design": "~ condition", "contrasts": {"c": TREATED}}}}

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from checked import TREATED, Analysis, simulated
+from checked import TREATED, Checked, simulated
 
 from countflow.analysis.methods import METHODS
 from countflow.checks.outputs import checks_record, stability_table
@@ -56,7 +56,7 @@ CASES = {
 
 @pytest.mark.parametrize(("design", "contrast", "options"), CASES.values(), ids=CASES)
 def test_every_kind_of_analysis_is_checked(design, contrast, options):
-    analysis = Analysis(*factorial(), design, contrast, **options)
+    analysis = Checked(*factorial(), design, contrast, **options)
     record = json.loads(written(analysis)[0])
     assert record["flagged_samples"] == []
     assert len(record["shuffled_labels"]["shuffled"]["genes"]) >= 9
@@ -74,7 +74,7 @@ def test_every_kind_of_analysis_is_checked(design, contrast, options):
 )
 def test_where_no_scheme_is_valid_the_verdict_says_why(options, cause):
     weights = {"weights": {"conditiontreated": 1}}
-    analysis = Analysis(*factorial(), "~ strain * condition", weights, **options)
+    analysis = Checked(*factorial(), "~ strain * condition", weights, **options)
     (finding,) = analysis.shuffles.findings
     assert finding.level == "skipped"
     assert cause in finding.text
@@ -82,20 +82,20 @@ def test_where_no_scheme_is_valid_the_verdict_says_why(options, cause):
 
 
 def test_a_sound_result_is_passed_in_a_few_sentences():
-    verdict = Analysis(*simulated(), "~ condition", TREATED).checks.verdict
+    verdict = Checked(*simulated(), "~ condition", TREATED).checks.verdict
     assert verdict.startswith("The checks found no fault.")
     assert len(verdict.split()) < 70
 
 
 def test_an_empty_list_is_not_taken_for_no_change():
-    verdict = Analysis(*simulated(changed=0), "~ condition", TREATED).checks.verdict
+    verdict = Checked(*simulated(changed=0), "~ condition", TREATED).checks.verdict
     assert verdict.startswith("No gene was found")
     assert "can detect" in verdict
 
 
 def test_without_replicates_the_checks_say_that_they_cannot_apply():
     counts, sheet = simulated(samples=2)
-    analysis = Analysis(
+    analysis = Checked(
         counts, sheet, "~ condition", TREATED, method="edger-exact", dispersion={"value": 0.01}
     )
     assert json.loads(written(analysis)[0])["verdict"].startswith("Little could be checked")
@@ -105,22 +105,20 @@ def test_without_replicates_the_checks_say_that_they_cannot_apply():
 @pytest.mark.parametrize("samples", [3, 4])
 def test_tiny_experiments_do_not_fail(genes, samples):
     counts, sheet = simulated(genes=400, samples=4)
-    analysis = Analysis(
-        counts.nlargest(genes, counts.columns[0]), sheet.head(samples), "~ condition", TREATED
-    )
+    analysis = Checked(counts.nlargest(genes, counts.columns[0]), sheet.head(samples), "~ condition", TREATED)
     assert "too few genes" in written(analysis)[0]
 
 
 def test_threads_the_order_of_the_sheet_and_storage_change_nothing(tmp_path):
     counts, sheet = simulated()
-    first, threaded = (Analysis(counts, sheet, "~ condition", TREATED, method="deseq2") for _ in range(2))
+    first, threaded = (Checked(counts, sheet, "~ condition", TREATED, method="deseq2") for _ in range(2))
     expected = written(first)
     with using_threads(3):
         assert written(threaded) == expected
     save(first.checks, tmp_path / "checks.arrow")
     first.checks = load(tmp_path / "checks.arrow")
     assert written(first) == expected
-    reordered = Analysis(counts, sheet[::-1], "~ condition", TREATED, method="deseq2")
+    reordered = Checked(counts, sheet[::-1], "~ condition", TREATED, method="deseq2")
     assert reordered.checks.verdict == first.checks.verdict
     assert reordered.shuffles.shuffled == first.shuffles.shuffled
     pd.testing.assert_frame_equal(

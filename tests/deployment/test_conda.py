@@ -11,7 +11,7 @@ from reference import ROOT
 pytestmark = pytest.mark.deployment
 
 
-def test_each_rule_runs_in_its_pinned_env_and_gives_the_same_results(local, fresh, tmp_path):
+def test_each_rule_runs_in_its_pinned_env_and_gives_the_same_results(original, fresh, tmp_path):
     path = os.environ["PATH"]
     if not shutil.which("conda"):
         Project(tmp_path).call(
@@ -25,7 +25,7 @@ def test_each_rule_runs_in_its_pinned_env_and_gives_the_same_results(local, fres
 
     assert "Using pinnings" in printed
     assert "Failed to install conda environment from pin file" not in printed
-    assert_equal_to_six_digits(fresh, local)
+    assert_equal_to_six_digits(fresh, original)
     versions = json.loads((fresh / "results/provenance.json").read_text())["versions"]
     pins = (ROOT / "envs" / "dispersions.linux-64.pin.txt").read_text()
     assert all(f"/{name}-{versions[name]}-" in pins for name in ("python", "numpy", "numba", "pandas"))

@@ -21,7 +21,9 @@ def wheel(snapshot, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("python", "source"), [("3.11", "wheel"), ("3.12", "git"), ("3.13", "wheel")])
-def test_a_read_only_install_gives_the_same_results(python, source, wheel, snapshot, local, fresh, tmp_path):
+def test_a_read_only_install_gives_the_same_results(
+    python, source, wheel, snapshot, original, fresh, tmp_path
+):
     venv, here = tmp_path / "venv", Project(tmp_path)
     package = wheel if source == "wheel" else f"git+{snapshot.as_uri()}@tested"
     here.call("uv", "venv", "--no-project", "--python", python, venv, env=CLEAN)
@@ -31,7 +33,7 @@ def test_a_read_only_install_gives_the_same_results(python, source, wheel, snaps
 
     fresh.call(*countflow, "run", "config.yaml", env=env)
 
-    assert_equal_to_six_digits(fresh, local)
+    assert_equal_to_six_digits(fresh, original)
     assert json.loads((fresh / "results/provenance.json").read_text())["versions"]["python"].startswith(
         python
     )
@@ -40,9 +42,9 @@ def test_a_read_only_install_gives_the_same_results(python, source, wheel, snaps
     assert "rule report:" in example.call(*countflow, "run", "config.yaml", "--dry-run", env=env)
 
 
-def test_as_a_module_through_gitfile(snapshot, local, fresh):
+def test_as_a_module_through_gitfile(snapshot, original, fresh):
     downstream_of_counting(fresh, f"gitfile({str(snapshot)!r}, path='workflow/Snakefile', tag='tested')")
     fresh.call(*SNAKEMAKE, "--cores", "2")
     assert (fresh / GENES).exists()
-    assert fresh.tables() == local.tables()
+    assert fresh.tables() == original.tables()
     assert "Nothing to be done" in fresh.call(*SNAKEMAKE, "--cores", "2")

@@ -32,10 +32,10 @@ def assert_whole_or_absent(project, finished, outdir="results"):
     )
 
 
-def test_a_run_is_killed_at_each_stage_and_still_ends_with_the_same_bytes(local, fresh):
+def test_a_run_is_killed_at_each_stage_and_still_ends_with_the_same_bytes(original, fresh):
     (fresh / "sitecustomize.py").write_text(POWER_CUTS)
     (fresh / "killed").mkdir()
-    finished, environment = local.tables(), os.environ | {"PYTHONPATH": str(fresh.folder)}
+    finished, environment = original.tables(), os.environ | {"PYTHONPATH": str(fresh.folder)}
     while True:
         with fresh.start(*RUN, "--cores", "1", env=environment) as run:
             printed = run.communicate()[0]
@@ -45,13 +45,13 @@ def test_a_run_is_killed_at_each_stage_and_still_ends_with_the_same_bytes(local,
     assert run.returncode == 0, printed
     assert len(list((fresh / "killed").iterdir())) >= 19
     assert fresh.tables() == finished
-    assert fresh.files().keys() == local.files().keys()
+    assert fresh.files().keys() == original.files().keys()
 
 
 @pytest.mark.parametrize("folder", ["results", ".snakemake"])
-def test_a_full_disk_stops_the_run_and_the_same_command_completes_it(local, fresh, folder):
+def test_a_full_disk_stops_the_run_and_the_same_command_completes_it(original, fresh, folder):
     (fresh / folder).mkdir()
     printed = fresh.call("unshare", "--map-root-user", "--mount", "sh", "-c", FULL_DISK, folder, *RUN)
     assert "No space left on device" in printed
-    assert_whole_or_absent(fresh, local.tables(), "when_full")
-    assert fresh.tables("afterwards" if folder == "results" else "results") == local.tables()
+    assert_whole_or_absent(fresh, original.tables(), "when_full")
+    assert fresh.tables("afterwards" if folder == "results" else "results") == original.tables()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from reference import experiment, shared
 from scipy import stats
-from set_cases import fitted, index_of, loaded
+from set_cases import Fitted, index_of, loaded
 
 from countflow import store
 from countflow.enrichment.redundancy import group_sets
@@ -24,7 +24,7 @@ def genes_of(row):
 
 
 def fit_simulated(counts=MADE.counts, samples=MADE.samples, contrast=TREATMENT, **options):
-    return fitted(counts, samples, "~ subject + condition", contrast, MADE.genes["length"], **options)
+    return Fitted(counts, samples, "~ subject + condition", contrast, MADE.genes["length"], **options)
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +87,7 @@ def with_hits(simulated, tested, hits):
     genes = simulated.result.genes.assign(padj=np.nan, log2FoldChange=1.0)
     genes.loc[genes.index[:tested], "padj"] = 0.9
     genes.loc[genes.index[hits], "padj"] = 0.001
-    return replace(simulated, result=replace(simulated.result, genes=genes))
+    return simulated.but_with(result=replace(simulated.result, genes=genes))
 
 
 def test_sizes_and_overlaps_are_counted_within_the_tested_genes(simulated):
@@ -139,7 +139,7 @@ def test_no_hit_and_no_eligible_set_are_results_too(simulated):
 
 def test_without_replicates_camera_is_left_out_and_the_lead_is_marked():
     options = {"method": "edger-exact", "dispersion": {"value": 0.05}}
-    found = fitted(MADE.counts.iloc[:, :2], MADE.samples[:2], "~ condition", TREATMENT, **options).enriched(
+    found = Fitted(MADE.counts.iloc[:, :2], MADE.samples[:2], "~ condition", TREATMENT, **options).enriched(
         SETS
     )
     assert (found.leading_method, found.calibrated) == ("ora", False)
@@ -156,7 +156,7 @@ def test_camera_and_fry_allow_for_covariates():
     counts, shifted = MADE.counts.copy(), SETS[max(name for name in SETS if name.startswith("RANDOM"))]
     shifted = [gene for gene in shifted if MADE.genes["log2_fold_change"][gene] == 0]
     counts.loc[shifted, samples["batch"] == "y"] *= 8
-    analysis = fitted(counts, samples, "~ batch + condition", TREATMENT)
+    analysis = Fitted(counts, samples, "~ batch + condition", TREATMENT)
     pvalues = (
         analysis.enriched({"s": shifted}, methods=["camera", "fry", "gage"])
         .table.groupby("method")["pvalue"]
@@ -183,14 +183,15 @@ def test_camera_and_fry_allow_for_estimated_factors_as_the_gene_test_does():
 
     def pvalues(scale_df):
         model = replace(corrected.model, unwanted=replace(corrected.model.unwanted, scale_df=scale_df))
-        table = replace(corrected, model=model).enriched(SETS, methods=["camera", "fry"]).table
+        altered = corrected.but_with(model=model, result=corrected.result)
+        table = altered.enriched(SETS, methods=["camera", "fry"]).table
         return table.set_index(["method", "set"])["pvalue"].sort_index()
 
     np.testing.assert_allclose(pvalues(20), 2 * stats.t.sf(stats.norm.isf(pvalues(None) / 2), 20))
 
 
 def test_goseq_is_left_out_if_no_tested_gene_has_a_length():
-    without = fitted(MADE.counts, MADE.samples, "~ condition", TREATMENT)
+    without = Fitted(MADE.counts, MADE.samples, "~ condition", TREATMENT)
     found = without.enriched(SETS, methods=["ora", "goseq"])
     assert set(found.table["method"]) == {"ora"}
     assert "goseq is left out: no tested gene has a known length." in found.notes
@@ -207,7 +208,7 @@ def test_sets_that_repeat_a_better_one_join_its_group():
 
 
 def test_airway_shows_a_response_to_glucocorticoid_in_twenty_distinct_findings():
-    airway = fitted(*experiment("airway"), "~ cell + dex", ["dex", "trt", "untrt"])
+    airway = Fitted(*experiment("airway"), "~ cell + dex", ["dex", "trt", "untrt"])
     files = {
         "ontology": "go-basic.obo.gz",
         "annotation": "human.gaf.gz",

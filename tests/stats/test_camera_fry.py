@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from reference import experiment, log10_p_error, r_table
-from set_cases import fitted, hallmark, index_of
+from set_cases import Fitted, hallmark, index_of
 
 from countflow.stats.camera import camera, gene_scores
 from countflow.stats.gene_effects import GeneEffects
@@ -9,7 +9,7 @@ from countflow.stats.gene_effects import GeneEffects
 
 @pytest.fixture(scope="module")
 def tumours():
-    return fitted(*experiment("SRP029880"), "~ group", ["group", "CASE", "CTRL"], method="voom")
+    return Fitted(*experiment("SRP029880"), "~ group", ["group", "CASE", "CTRL"], method="voom")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from reference import experiment, r_table
 from scipy import stats
-from set_cases import fitted, hallmark, index_of
+from set_cases import Fitted, hallmark, index_of
 
 from countflow.stats.gage import gage
 
@@ -10,7 +10,7 @@ from countflow.stats.gage import gage
 def test_agrees_with_r():
     expected = r_table("SRP029880/hallmark_gage.tsv")
     options = {"method": "voom", "filter": {"min_total": 2}, "normalization": "ratio"}
-    tumours = fitted(*experiment("SRP029880"), "~ group", ["group", "CASE", "CTRL"], **options)
+    tumours = Fitted(*experiment("SRP029880"), "~ group", ["group", "CASE", "CTRL"], **options)
     table = tumours.enriched(hallmark(), methods=["gage"]).table.set_index(["direction", "set"])
     for direction, column in (("up", "greater"), ("down", "less")):
         rows = table.loc[direction].loc[expected.index]

@@ -1,15 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from analyses import Analysis
 from reference import agreement, assert_agrees, experiment, log10_p_error, r_table
 
 from countflow import differential_expression
-from countflow.analysis.design import build_design
-from countflow.analysis.steps import build_model, fit_model
 from countflow.analysis.tables import dispersions_table
-from countflow.config import resolve_analysis
-from countflow.inputs.counts import counts_from_frame
-from countflow.inputs.sheet import sheet_from_frame
 
 DEX, CASES = ["dex", "trt", "untrt"], ["group", "CASE", "CTRL"]
 TREATED = ["condition", "treated", "untreated"]
@@ -47,13 +43,8 @@ def test_tables_agree_with_r(table, design, contrast, options):
 
 
 def test_dispersions_agree_with_r():
-    counts, samples = experiment("simulated")
-    options, sheet = (
-        resolve_analysis({"design": "~ batch + group", "method": "deseq2"}),
-        sheet_from_frame(samples),
-    )
-    model = build_model(counts_from_frame(counts, sheet), build_design(sheet, options), options)
-    ours = dispersions_table(model, fit_model(model, options))
+    analysis = Analysis(*experiment("simulated"), "~ batch + group", method="deseq2")
+    ours = dispersions_table(analysis.model, analysis.fit)
     errors = np.abs(np.log(ours / r_table("simulated/deseq2.tsv.gz")[ours.columns]))
     assert (errors.quantile(0.99) < 0.01).all()
 

@@ -2,13 +2,10 @@
 
 import numpy as np
 import pytest
+from analyses import Analysis
 from reference import assert_agrees, experiment, log10_p_error, r_table
 
 from countflow import differential_expression
-from countflow.analysis.steps import build_model, fit_model
-from countflow.config import resolve_analysis
-from countflow.config.validate import plan_analysis
-from countflow.inputs.counts import counts_from_frame
 
 CASE = ["group", "case", "ctrl"]
 DEX = ["dex", "trt", "untrt"]
@@ -23,10 +20,7 @@ def analysed(name, design, contrast, **options):
     """The table and the method's fit."""
     counts, samples = experiment(name)
     options = {"method": "edger-ql", "categorical": ["patient"] if "patient" in design else [], **options}
-    plan = plan_analysis(
-        samples, resolve_analysis({"design": design, "contrasts": {"x": contrast}, **options})
-    )
-    fit = fit_model(build_model(counts_from_frame(counts, samples), plan.design, plan.options), plan.options)
+    fit = Analysis(counts, samples, design, contrast, **options).fit
     return differential_expression(counts, samples, design, contrast, **options), fit
 
 

@@ -5,14 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from analyses import Analysis
 
 from countflow import InputError, differential_expression
-from countflow.analysis.results import evaluate_contrast
-from countflow.analysis.steps import build_model, fit_model
 from countflow.analysis.types import UnwantedVariation
-from countflow.config import resolve_analysis
-from countflow.config.validate import plan_analysis
-from countflow.inputs.counts import counts_from_frame
 
 GLM_METHODS = ["edger-ql", "edger-lrt"]
 GROUP_METHODS = ["edger-exact", "deseq1"]
@@ -39,10 +35,8 @@ def run(data, method, contrast=B_AGAINST_A, design="~ group", **options):
 
 def run_altered(data, method, alter):
     """With a change to the model that no option makes."""
-    asked = {"design": "~ group", "contrasts": {"x": B_AGAINST_A}, "method": method, "filter": "none"}
-    plan = plan_analysis(data[1], resolve_analysis(asked))
-    model = alter(build_model(counts_from_frame(*data), plan.design, plan.options))
-    return evaluate_contrast(model, fit_model(model, plan.options), plan.contrasts["x"], plan.options).genes
+    analysis = Analysis(*data, "~ group", B_AGAINST_A, method=method, filter="none", shrink="apeglm")
+    return analysis.but_with(model=alter(analysis.model)).result.genes
 
 
 def assert_holds_its_level(genes, method):
@@ -147,11 +141,7 @@ def test_a_heavier_prior_brings_dispersions_to_the_trend(method):
     counts, sheet = simulated("aaabbb", log_mean=8, genes=500)
 
     def spread(**dispersion):
-        plan = plan_analysis(
-            sheet, resolve_analysis({"design": "~ group", "method": method, "dispersion": dispersion})
-        )
-        model = build_model(counts_from_frame(counts, sheet), plan.design, plan.options)
-        found = fit_model(model, plan.options).dispersions
+        found = Analysis(counts, sheet, "~ group", method=method, dispersion=dispersion).fit.dispersions
         return np.median(np.abs(np.log(found.final / found.trend)))
 
     assert spread(prior_df=0) > 2 * spread(prior_df=10) > 100 * spread(prior_df=1e5)

@@ -1,14 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from analyses import Analysis
 from reference import assert_agrees, experiment, log10_p_error, r_table
 
 from countflow import differential_expression
-from countflow.analysis.design import build_design
-from countflow.analysis.steps import build_model, fit_model
-from countflow.config import resolve_analysis
 from countflow.errors import InputError
-from countflow.inputs.counts import counts_from_frame
 
 DEX = ["dex", "trt", "untrt"]
 
@@ -75,11 +72,8 @@ def test_block_keeps_repeated_measures_from_counting_as_replicates():
 
 
 def test_dispersions_are_those_that_the_variances_imply():
-
-    counts, sheet = simulated({"group": list("ab" * 10)})
-    options = resolve_analysis({"design": "~ group", "method": "voom"})
-    model = build_model(counts_from_frame(counts, sheet), build_design(sheet, options), options)
-    assert np.median(fit_model(model, options).dispersions.final) == pytest.approx(1 / 20, rel=0.1)
+    fit = Analysis(*simulated({"group": list("ab" * 10)}), "~ group", method="voom").fit
+    assert np.median(fit.dispersions.final) == pytest.approx(1 / 20, rel=0.1)
 
 
 def test_copies_given_as_replicates_are_refused():
