@@ -48,7 +48,7 @@ def measure(
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.set_defaults(sizes=[3, 6, 30], splits=200)
+    parser.set_defaults(sizes=[3, 6, 30], splits=100)
     rows = run(measure, parser.parse_args())
     print(summarize(rows, [*SETTING, "scenario", "normalization"]).round(1).to_string())
 
