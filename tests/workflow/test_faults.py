@@ -44,7 +44,8 @@ def test_one_command_completes_a_run_after_kills_a_rival_and_a_failed_write(orig
 
 
 def test_ctrl_c_says_how_to_go_on(fresh):
-    with fresh.start(*RUN) as run:
+    # A test run in the background has inherited that Ctrl-C is ignored.
+    with fresh.start(*RUN, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
         wait_for(run, "read_counts")
         os.killpg(run.pid, signal.SIGINT)
         printed = run.stdout.read()
