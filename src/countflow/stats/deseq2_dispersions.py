@@ -16,7 +16,7 @@ from countflow.arrays import Floats
 from countflow.kernels.jit import doubles
 from countflow.kernels.moments import moments
 from countflow.stats.dispersion_trend import Trend, fit_trend, local_quadratic
-from countflow.stats.glm import Glm
+from countflow.stats.glm import Glm, Peaks
 from countflow.stats.selection import distinct_rows, quantile
 from countflow.stats.types import SMALLEST_DISPERSION
 from countflow.threads import map_genes
@@ -39,6 +39,7 @@ FLAT_PEAK = 0.05
 # Between these first slopes its shrinking steps stop early, having gone about this many times the slope.
 STALLING_SLOPES = (1e-3, 1e-2)
 STALLED_REACH = 20
+SHARP_PEAK = 2  # the likelihood's curvature over the prior's
 MAD_TO_SD = 1.4826
 
 
@@ -47,6 +48,7 @@ class GeneWise:
     base_mean: Floats
     dispersion: Floats
     coefficients: Floats  # of the means at which the dispersions are estimated
+    peaks: Peaks  # of the likelihood, which `dispersion` does not always reach
 
 
 @dataclass(frozen=True)
@@ -77,12 +79,11 @@ def _moment_estimates(glm: Glm) -> tuple[Floats, Floats, Floats]:
     return mean.copy(), np.clip(np.minimum(around_fit, around_mean), *_bounds(glm)), coefficients
 
 
-def _where_r_ends(glm: Glm, coefficients: Floats, rough: Floats) -> Floats:
+def _where_r_ends(glm: Glm, coefficients: Floats, rough: Floats, peaks: Peaks) -> Floats:
     """The likelihood's peak, except where DESeq2 stays near the moment estimate that it starts from.
 
     Such genes are many, and they move the trend, so no table agrees with R's without this.
     """
-    peaks = glm.best_dispersion(coefficients, rough, _bounds(glm))
     at_start = glm.adjusted_likelihood(coefficients, rough)
     gain = glm.adjusted_likelihood(coefficients, peaks.dispersion) - at_start
     negligible = (gain < NEGLIGIBLE_GAIN * np.abs(at_start)) & (peaks.curvature > FLAT_PEAK)
@@ -100,7 +101,8 @@ def gene_wise_dispersions(glm: Glm) -> GeneWise:
         coefficients = np.log(np.maximum(least_squares @ cells.T, 1e-4)) @ np.linalg.inv(cells).T
     else:
         coefficients = glm.fit(rough).coefficients
-    return GeneWise(base_mean, _where_r_ends(glm, coefficients, rough), coefficients)
+    peaks = glm.best_dispersion(coefficients, rough, _bounds(glm))
+    return GeneWise(base_mean, _where_r_ends(glm, coefficients, rough, peaks), coefficients, peaks)
 
 
 def dispersion_trend(gene_wise: GeneWise, kind: str) -> Trend:
@@ -164,7 +166,10 @@ def dispersion_prior(gene_wise: GeneWise, kind: str, residual_df: int) -> Disper
 
 def posterior_dispersions(glm: Glm, gene_wise: GeneWise, prior: DispersionPrior) -> Floats:
     own, trend = gene_wise.dispersion, prior.trend.at(gene_wise.base_mean)
-    start = np.where(own > 0.1 * trend, own, trend)
+    # A sharp peak and the prior all but give the mode, which saves Newton's steps. Other genes start as in R.
+    sharpness = np.maximum(gene_wise.peaks.curvature * prior.variance, 0)
+    between = trend * (gene_wise.peaks.dispersion / trend) ** (sharpness / (sharpness + 1))
+    start = np.where(sharpness > SHARP_PEAK, between, np.where(own > 0.1 * trend, own, trend))
     mode = glm.best_dispersion(
         gene_wise.coefficients, start, _bounds(glm), centre=trend, variance=prior.variance
     ).dispersion

@@ -65,11 +65,12 @@ def _median_on_log_scale(ratios: Floats) -> float:
     return float(np.sqrt(below * above))
 
 
-def _geometric_means(counts: CountArray) -> Floats:
-    """Of each gene, with zeros counting as 1."""
+def _geometric_means(counts: CountArray, genes: Mask) -> Floats:
+    """Of the chosen genes, with zeros counting as 1."""
 
     def of_chunk(rows: slice) -> Floats:
-        return np.log(counts[rows] + (counts[rows] == 0)).mean(axis=1)
+        chosen = counts[rows][genes[rows]]
+        return np.log(chosen + (chosen == 0)).mean(axis=1)
 
     return np.exp(map_genes(of_chunk, counts.shape))
 
@@ -85,7 +86,7 @@ def _with_reads(counts: CountArray) -> Mask:
 def median_of_ratios(counts: CountArray, lengths: Floats | None = None) -> Floats:
     """Size factors: each sample's median ratio to the genes' geometric means, over genes without a zero."""
     genes = without_zeros(counts)
-    means = _geometric_means(counts)[genes]
+    means = _geometric_means(counts, genes)
     factors = _map_samples(lambda column, _: _median_on_log_scale(column / means), counts, lengths, genes)
     return factors if lengths is None else centred(factors)
 
@@ -93,7 +94,7 @@ def median_of_ratios(counts: CountArray, lengths: Floats | None = None) -> Float
 def positive_counts(counts: CountArray, lengths: Floats | None = None) -> Floats:
     """Size factors: the median of ratios over each sample's positive counts."""
     genes = _with_reads(counts)
-    means = _geometric_means(counts)[genes]
+    means = _geometric_means(counts, genes)
     return _map_samples(
         lambda column, _: _median_on_log_scale((column / means).compress(column > 0)), counts, lengths, genes
     )
