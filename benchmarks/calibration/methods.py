@@ -17,7 +17,7 @@ import pandas as pd
 from benchmarks.calibration.analyses import prepared
 from benchmarks.calibration.runner import SETTING, parser_for, run
 from benchmarks.calibration.scores import score, summarize
-from benchmarks.calibration.splits import Split, draw, generator, plant_changes, pool
+from benchmarks.calibration.splits import Split, numbered_split, plant_changes, pool
 from countflow.analysis.methods import METHODS
 from countflow.analysis.normalization import normalize
 from countflow.analysis.results import run_tests
@@ -68,11 +68,9 @@ def adjusted_pvalues(split: Split, methods: list[str]) -> dict[str, Floats]:
 def measure(
     name: str, per_group: int, number: int, arguments: argparse.Namespace
 ) -> Iterator[dict[str, Any]]:
-    samples = pool(name, arguments.data)
-    if 2 * per_group > samples.shape[1]:
+    if 2 * per_group > pool(name, arguments.data).shape[1]:
         return
-    rng = generator("split", name, per_group, number)
-    unchanged = draw(samples, per_group, rng)
+    unchanged, rng = numbered_split(name, per_group, number, arguments.data)
     changed = plant_changes(unchanged, rng)
     where_none_differ = adjusted_pvalues(unchanged, arguments.methods)
     for method, padj in adjusted_pvalues(changed, arguments.methods).items():

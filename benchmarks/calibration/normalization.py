@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.calibration.analyses import called, prepared
 from benchmarks.calibration.runner import SETTING, parser_for, run
 from benchmarks.calibration.scores import score, summarize
-from benchmarks.calibration.splits import Split, draw, generator, plant_changes, pool, thin
+from benchmarks.calibration.splits import Split, numbered_split, plant_changes, pool, thin
 
 SHALLOWER = 30
 
@@ -29,11 +29,9 @@ def shallow(split: Split, rng: np.random.Generator) -> Split:
 def measure(
     name: str, per_group: int, number: int, arguments: argparse.Namespace
 ) -> Iterator[dict[str, Any]]:
-    samples = pool(name, arguments.data)
-    if 2 * per_group > samples.shape[1]:
+    if 2 * per_group > pool(name, arguments.data).shape[1]:
         return
-    rng = generator("split", name, per_group, number)
-    unchanged = draw(samples, per_group, rng)
+    unchanged, rng = numbered_split(name, per_group, number, arguments.data)
     scenarios = {
         "10% up": plant_changes(unchanged, rng, 0.1, all_up=True),
         "30% up": plant_changes(unchanged, rng, 0.3, all_up=True),

@@ -55,6 +55,12 @@ def draw(samples: pd.DataFrame, per_group: int, rng: np.random.Generator) -> Spl
     return Split(counts, sheet, np.zeros(len(counts), bool))
 
 
+def numbered_split(name: str, per_group: int, number: int, data: Path) -> tuple[Split, np.random.Generator]:
+    """The same in every benchmark, with the generator for what is planted in it."""
+    rng = generator("split", name, per_group, number)
+    return draw(pool(name, data), per_group, rng), rng
+
+
 def thin(
     counts: pd.DataFrame, genes: Mask, log2_changes: Floats, side: Mask, rng: np.random.Generator
 ) -> pd.DataFrame:
@@ -96,8 +102,7 @@ def plant_batch(split: Split, rng: np.random.Generator, *, confounded: bool) -> 
 
 def scenarios(pool_name: str, per_group: int, number: int, data: Path = DATA) -> dict[str, Split]:
     """One numbered split: as it is, with changes, and with changes and either kind of batch."""
-    rng = generator("split", pool_name, per_group, number)
-    unchanged = draw(pool(pool_name, data), per_group, rng)
+    unchanged, rng = numbered_split(pool_name, per_group, number, data)
     changed = plant_changes(unchanged, rng)
     return {
         "nothing": unchanged,
