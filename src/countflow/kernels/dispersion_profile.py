@@ -12,6 +12,7 @@ from countflow.kernels.special import exp
 # at the first floor; the second lies above wherever it stopped, so that such a group adds only a constant.
 FITTING_FLOOR = 1e-8
 VANISHED_MEAN = 1e-5
+LAST_CHANGE = 0.01  # the likelihood is level at the fit, so its means need less precision than a result's
 
 
 @kernel
@@ -27,7 +28,7 @@ def profile(
         load(counts, offsets, coefficients, genes, loaded)
         for point in range(len(dispersions)):
             dispersion = lanes(dispersions[point])
-            maximize(layout, y, offset, dispersion, FITTING_FLOOR, lanes(0.0), 0.0, beta, work)
+            maximize(layout, y, offset, dispersion, FITTING_FLOOR, lanes(0.0), 0.0, LAST_CHANGE, beta, work)
             by_mean = lanes(0.0)
             for sample in range(layout.samples):
                 log_mean = work.predictor[sample] + offset[sample]

@@ -213,10 +213,14 @@ def maximize(
     floor: float,
     precision: Lanes,
     tail: float,
+    last_change: float,
     coefficients: Block,
     work: Workspace,
 ) -> Flags:
-    """Improve the coefficients in place, and say which lanes converged."""
+    """Improve the coefficients in place, and say which lanes converged.
+
+    A step that moves no log mean by `last_change` is also the last: it leaves about half the square of that.
+    """
     predictor, gradient, step, change = work.predictor, work.gradient, work.step, work.scores
     newton = work.spare
     active = lanes(0.0) == 0.0
@@ -242,21 +246,21 @@ def maximize(
         for k in range(layout.coefficients):
             newton[k] = where(active, where(overshot, (kept - 1.0) * step[k], newton[k]), 0.0)
         multiply(layout.design, newton, change)
-        largest = lanes(1.0)
+        largest = lanes(0.0)
         for row in range(layout.samples):
             size = abs(change[row])
             if row < len(counts):  # a zero whose mean has all but vanished may fall as far as it likes
                 vanished = (counts[row] == 0.0) & (predictor[row] + offsets[row] < VANISHED_LOG_MEAN)
                 size = where(vanished, predictor[row] + offsets[row] + change[row] - VANISHED_LOG_MEAN, size)
             largest = maximum(size, largest)
-        length = where(overshot, 1.0, (1.0 + log(largest)) / largest)
+        length = where(overshot | (largest < 1.0), 1.0, (1.0 + log(largest)) / largest)
         for row in range(layout.samples):
             predictor[row] += length * change[row]
         for k in range(layout.coefficients):
             coefficients[k] += length * newton[k]
             step[k] = where(overshot, kept * step[k], length * newton[k])
         first_slope = where(overshot, kept * first_slope, length * promise)
-        active &= ~(promise < TOLERANCE) | overshot
+        active &= ~((promise < TOLERANCE) | (largest < last_change)) | overshot
         if not any_lane(active):
             break
     return ~active
@@ -307,7 +311,7 @@ def fit(
         dispersion, precision = read_lanes(dispersions, genes), read_lanes(precisions, genes)
         if not warm:
             first_guess(layout, y, offset, dispersion, precision, beta, work)
-        done = maximize(layout, y, offset, dispersion, floor, precision, tail, beta, work)
+        done = maximize(layout, y, offset, dispersion, floor, precision, tail, 0.0, beta, work)
         write_genes(beta, genes, coefficients)
         write_lanes(where(done, 1.0, 0.0), genes, converged)
         if len(deviances):
