@@ -124,5 +124,5 @@ def measure(pool: str, size: int, number: int, arguments: argparse.Namespace) ->
 
 if __name__ == "__main__":
     parser = parser_for(__doc__)
-    parser.set_defaults(splits=49)
+    parser.set_defaults(splits=100)
     print_shares(run(measure, parser.parse_args()))
