@@ -147,8 +147,8 @@ def _limits(tried: int, exhaustive: bool) -> Iterator[Finding]:
     if tried < MOST_SHUFFLES:
         text = (
             f"With only {counted(tried, 'other labelling' if exhaustive else 'seeded shuffle')}, this can "
-            "expose a faulty test but not prove an effect: luck puts the real labels first "
-            f"1 time in {tried + 1}."
+            f"expose a faulty test but not prove an effect: 1 time in {tried + 1}, luck puts the real "
+            "labels first."
         )
         yield Finding("few shuffles", "note", text)
 
