@@ -1,10 +1,4 @@
 # How far to trust each contrast. No other table depends on these rules.
-from countflow.checks.budget import share_of_budget
-
-
-def budget_share(wildcards):
-    analysis = PLAN.analyses[wildcards.analysis]
-    return share_of_budget(analysis.samples, len(analysis.contrasts))
 
 
 rule check_samples:

@@ -84,6 +84,11 @@ def control_files(wildcards):
     return [path for paths in PLAN.analyses[wildcards.analysis].controls.values() for path in paths]
 
 
+def budget_share(wildcards):
+    analysis = PLAN.analyses[wildcards.analysis]
+    return share_of_budget(analysis.samples, len(analysis.contrasts))
+
+
 def analysis_threads(wildcards):
     return threads_for(PLAN.analyses[wildcards.analysis].samples)
 

@@ -15,6 +15,7 @@ except ImportError:
 if VERSION != NEEDED_VERSION:
     sys.exit(f"Error: this workflow needs countflow {NEEDED_VERSION} beside Snakemake, and found {VERSION}.")
 
+from countflow.checks.budget import share_of_budget
 from countflow.enrichment.lengths import needs_lengths
 from countflow.workflow import launch, mends
 from countflow.workflow.fingerprints import files_digest, software_digest
