@@ -14,6 +14,7 @@ from countflow.stats import normalization as scaling
 from countflow.stats.centring import Predictor, typical_offsets
 from countflow.stats.glm import Glm
 from countflow.stats.margins import column_totals, of_samples
+from countflow.stats.selection import distinct_rows
 from countflow.stats.types import Exposure, Normalization
 
 QUANTILES = {"upper-quartile": scaling.UPPER_QUARTILE, "median": 0.5}
@@ -106,7 +107,7 @@ def _predictors(design: Design) -> Iterator[Predictor]:
         cells = np.column_stack([constant, *(codes for name, codes in factors.items() if name in crossed)])
         yield Predictor(
             np.column_stack([constant, matrix[:, [column not in used for used in uses]]]),
-            np.unique(cells, axis=0, return_inverse=True)[1],
+            distinct_rows(cells)[1],
         )
 
 

@@ -67,10 +67,10 @@ def _reasons(tested: AdjustedTests) -> dict[str, Mask]:
     }
 
 
-def _table(model: Model, contrast: Contrast, tested: AdjustedTests, shrunken: Floats) -> pd.DataFrame:
-    experiment, tests, reasons = model.experiment, tested.tests, _reasons(tested)
-    others = left_out_means(model, list(contrast.groups.values()))
-    values = {
+def numeric_columns(tested: AdjustedTests, shrunken: Floats) -> dict[str, Floats]:
+    """The test's columns of genes.tsv, over the tested genes."""
+    tests = tested.tests
+    return {
         "log2FoldChange": tests.log2_fold_change,
         "lfcSE": tests.standard_error,
         "stat": tests.statistic,
@@ -79,6 +79,12 @@ def _table(model: Model, contrast: Contrast, tested: AdjustedTests, shrunken: Fl
         "log2FoldChangeShrunk": shrunken,
         "neglog10p": np.abs(tests.log_pvalue) / np.log(10),
     }
+
+
+def _table(model: Model, contrast: Contrast, tested: AdjustedTests, shrunken: Floats) -> pd.DataFrame:
+    experiment, reasons = model.experiment, _reasons(tested)
+    others = left_out_means(model, list(contrast.groups.values()))
+    values = numeric_columns(tested, shrunken)
     places = np.flatnonzero(experiment.tested), np.flatnonzero(~experiment.tested)
 
     def in_input_order(of_tested: NDArray[Any], of_others: NDArray[Any] | float = np.nan) -> NDArray[Any]:

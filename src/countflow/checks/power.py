@@ -9,7 +9,7 @@ from countflow.arrays import Integers
 from countflow.checks.types import Finding, Power
 from countflow.stats.power import LARGEST_DF, Precision, power
 from countflow.stats.selection import evenly_spaced
-from countflow.stats.types import Dispersions
+from countflow.stats.types import SMALLEST_DISPERSION, Dispersions
 
 LEAST_MEAN = 20  # fainter genes come and go with the filter
 FEWEST_GENES, MOST_GENES = 20, 200
@@ -17,7 +17,6 @@ CHANGED_SHARE = 0.1
 WANTED_POWER = 0.8
 READ_PVALUES = (1e-12, 0.1)  # where the tails of t distributions can be told apart
 SAMPLES_PER_SUBJECT = 3  # a design with fewer samples a coefficient is taken to be paired
-SMALLEST_DISPERSION = 1e-8
 PLANS = {"this experiment": (1, 1), "twice the replicates": (2, 1), "twice the reads": (1, 2)}
 STEPS = np.geomspace(1, 64, 31)  # the changes tried, in standard errors of a typical gene
 TOPIC = "power"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from countflow.analysis.adjust import adjust_pvalues
 from countflow.analysis.controls import control_mask
-from countflow.analysis.results import AdjustedTests, run_tests
+from countflow.analysis.results import AdjustedTests, numeric_columns, run_tests
 from countflow.analysis.steps import fit_model
 from countflow.analysis.subsets import only_genes
 from countflow.analysis.types import Contrast, ContrastResult, Model, Options
@@ -84,15 +84,9 @@ def over_input(model: Model, values: Floats) -> Floats:
 
 
 def bare_result(model: Model, contrast: Contrast, options: Options, genes: pd.Index) -> ContrastResult:
-    """With only the columns that the tests of gene sets read, at a fraction of the whole table's cost."""
+    """Without shrinkage, means or statuses, at a fraction of the whole table's cost."""
     found = retested(model, contrast, options)
-    columns = {
-        "log2FoldChange": found.tests.log2_fold_change,
-        "stat": found.tests.statistic,
-        "pvalue": np.exp(found.tests.log_pvalue),
-        "padj": found.adjusted.padj,
-        "neglog10p": np.abs(found.tests.log_pvalue) / np.log(10),
-    }
+    columns = numeric_columns(found, shrunken=np.full(len(model.counts), np.nan))
     return ContrastResult(
         contrast, pd.DataFrame({name: over_input(model, each) for name, each in columns.items()}, genes)
     )
