@@ -11,6 +11,7 @@ from countflow.checks.types import Finding, ModelChecks
 from countflow.stats.glm import Glm
 from countflow.stats.selection import evenly_spaced
 from countflow.stats.types import Dispersions
+from countflow.stats.winsorizing import winsorized
 from countflow.wording import percent
 
 LEAST_MEAN = 10  # below it p-values are too coarse, and deviances too far from chi-squared
@@ -34,7 +35,7 @@ def check_model(
     rows = np.flatnonzero(counted_well)
     ranked = rows[np.argsort(genes["baseMean"].to_numpy()[rows], kind="stable")]
     shape, reading = _histogram(genes["pvalue"][counted_well], result.contrast.lfc_threshold)
-    misfits = _misfits(model, dispersions, ranked[evenly_spaced(len(ranked), FITTED_GENES)])
+    misfits = _misfits(model, dispersions, ranked[evenly_spaced(len(ranked), FITTED_GENES)], options)
     by_length, bias = length_bias(model, result.contrast, genes[counted_well], options["alpha"])
     return ModelChecks((reading, _distribution(misfits), bias), shape, misfits, by_length)
 
@@ -58,11 +59,13 @@ def _histogram(pvalues: pd.Series, threshold: float) -> tuple[str | None, Findin
     return "flat", Finding("p-values", "passed", text)
 
 
-def _misfits(model: Model, dispersions: Dispersions, rows: Integers) -> dict[str, float]:
+def _misfits(model: Model, dispersions: Dispersions, rows: Integers, options: Options) -> dict[str, float]:
     """The shares of genes whose deviance is too large, with no dispersion and with the test's."""
     if (df := len(model.matrix) - model.matrix.shape[1]) < 1:
         return {}
     glm = Glm(model.counts, model.matrix, model.normalization.by_size_factor).take(rows)
+    if options["method"]["method"] == "robust-ql":  # its dispersions are those of the counts that it fitted
+        glm = winsorized(glm).applied_to(glm)
     return {
         name: float(np.mean(chdtrc(df, glm.fit(dispersion, deviance=True).deviance) < MISFIT_AT))
         for name, dispersion in ((POISSON, np.zeros(len(rows))), (NEGATIVE_BINOMIAL, dispersions.final[rows]))

@@ -22,8 +22,8 @@ NORMALIZATIONS = {
 }
 TESTS = {
     "robust-ql": "countflow's own robust quasi-likelihood test: a moderated t- or F-test of effects "
-    "estimated from deviance residuals, with the negative binomial variances of edgeR 4 (Chen et al. 2025) "
-    "and an allowance for variation that genes share",
+    "estimated from the deviance residuals of winsorised counts, with the negative binomial variances of "
+    "edgeR 4 (Chen et al. 2025) and an allowance for variation that genes share",
     "edger-ql": "the quasi-likelihood F-test of edgeR 4, on negative binomial models with bias-adjusted "
     "deviances and empirical Bayes moderation (Chen et al. 2025)",
     "edger-lrt": "the likelihood ratio test of edgeR, on negative binomial models (McCarthy et al. 2012)",

@@ -5,7 +5,8 @@ themselves. Real counts have a longer upper tail than the negative binomial, and
 effect more than it raises the variance, so the test calls too many genes, and more so the more samples there
 are. Here both come from deviance residuals, which are near normal (McCullagh and Nelder 1989, section 2.4):
 
-1. The variances, their prior and their degrees of freedom are those of `edger_ql`.
+1. Counts far above their replicates are lowered (`winsorizing`). The variances, their prior and their degrees
+   of freedom are those of `edger_ql` on these counts.
 2. The coefficients are estimated from deviance residuals, with a prior count (`deviance_estimates`).
 3. The prior count keeps equal means equal, but not equal ratios: it would turn 2 to 8 against 200 to 800
    into an interaction. Where the null hypothesis is more than that some means are equal, the effect that the
@@ -54,7 +55,8 @@ def _residual_df(glm: Glm) -> int:
     return glm.design.shape[0] - glm.design.shape[1]
 
 
-def fit_robust(glm: Glm, variances: QuasiLikelihoodFit) -> RobustFit:
+def fit_robust(glm: Glm, variances: QuasiLikelihoodFit, variance_factors: Floats) -> RobustFit:
+    """`variance_factors` are what winsorising the counts costs each gene."""
     dispersion = variances.dispersion / variances.scale
     plain, quasi = variances.test.likeliest, variances.test.quasi
     assert quasi is not None
@@ -72,9 +74,8 @@ def fit_robust(glm: Glm, variances: QuasiLikelihoodFit) -> RobustFit:
 
     coefficients, converged, loadings = map_genes(work, glm.counts.shape)
     df = shared_variation.allowing_for(shared.correlation, quasi.df, variances.residual_df, _residual_df(glm))
-    return RobustFit(
-        dispersion, replace(quasi, df=df), coefficients, converged & plain.converged, plain.deviance, loadings
-    )
+    quasi = QuasiDispersions(quasi.values * variance_factors, df)
+    return RobustFit(dispersion, quasi, coefficients, converged & plain.converged, plain.deviance, loadings)
 
 
 @dataclass(frozen=True)

@@ -138,3 +138,18 @@ def test_the_discount_of_a_joint_test_does_not_depend_on_the_baseline():
         for sheet in (samples, samples.replace("control", "untreated"))
     )
     np.testing.assert_allclose(first, second, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize(("samples", "extreme"), [(30, 1), (100, 1), (100, 2), (600, 4)])
+def test_a_few_samples_with_a_thousand_times_the_count_make_no_discovery(samples, extreme):
+    made = simulate(genes=1000, samples=samples, seed=6, changed=0)
+    counts, treated = made.counts.copy(), made.samples.index[made.samples["condition"] == "treated"]
+    spiked = counts.index[counts.min(axis=1).gt(5) & counts.max(axis=1).lt(1e5)][:40]
+    counts.loc[spiked, treated[:extreme]] *= 1000
+    genes = differential_expression(counts, made.samples, "~ condition", TREATED)
+    assert len(spiked) == 40
+    assert not (genes["padj"][spiked] < 0.05).any()
+    assert abs(genes["log2FoldChange"][spiked].median()) < 0.5
+    # The means are still those of the user's counts.
+    assert (genes["mean_treated"] > 5 * genes["mean_control"])[spiked].all()
+    assert any("far above their replicates" in note for note in genes.attrs["notes"])

@@ -9,6 +9,7 @@ from countflow.analysis.types import Contrast, Model, Options
 from countflow.arrays import Floats
 from countflow.stats.edger_glm import deviance_test
 from countflow.stats.edger_ql import QuasiLikelihoodFit, fit_quasi_likelihood
+from countflow.stats.glm import Glm
 from countflow.stats.types import SMALLEST_DISPERSION, Dispersions, GeneTests
 
 
@@ -21,7 +22,11 @@ class EdgerQlFit:
 
 def fit(model: Model, options: Options) -> EdgerQlFit:
     check_replicates(model)
-    glm, asked = library_glm(model), options["dispersion"]
+    return fit_variances(library_glm(model), options)
+
+
+def fit_variances(glm: Glm, options: Options) -> EdgerQlFit:
+    asked = options["dispersion"]
     fitted = fit_quasi_likelihood(
         glm, dispersion=asked["value"], prior_df=asked["prior_df"], trended=wants_trend(options)
     )
