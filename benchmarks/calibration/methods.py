@@ -70,10 +70,13 @@ def measure(
 ) -> Iterator[dict[str, Any]]:
     if 2 * per_group > pool(name, arguments.data).shape[1]:
         return
-    unchanged, rng = numbered_split(name, per_group, number, arguments.data)
+    yield from compare(*numbered_split(name, per_group, number, arguments.data), arguments.methods)
+
+
+def compare(unchanged: Split, rng: np.random.Generator, methods: list[str]) -> Iterator[dict[str, Any]]:
     changed = plant_changes(unchanged, rng)
-    where_none_differ = adjusted_pvalues(unchanged, arguments.methods)
-    for method, padj in adjusted_pvalues(changed, arguments.methods).items():
+    where_none_differ = adjusted_pvalues(unchanged, methods)
+    for method, padj in adjusted_pvalues(changed, methods).items():
         scores = [score(padj < threshold, changed.changed) for threshold in THRESHOLDS]
         yield {
             "method": method,
@@ -88,14 +91,18 @@ def power_at_realised_rate(curves: pd.Series) -> float:
     return 100 * float(np.interp(NOMINAL, np.maximum.accumulate(fdp), power, left=np.nan, right=np.nan))
 
 
+def print_table(rows: pd.DataFrame) -> None:
+    by = [*SETTING, "method"]
+    table = summarize(rows, by, ["any", "fdp", "power"])
+    table["power_at_realised"] = rows.groupby(by)["curve"].apply(power_at_realised_rate)
+    print(table.drop(columns=["any_se", "power_se"]).round(2).to_string())
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.set_defaults(sizes=[3, 6, 30], splits=1000)
-    rows, by = run(measure, parser.parse_args()), [*SETTING, "method"]
-    table = summarize(rows, by, ["any", "fdp", "power"])
-    table["power_at_realised"] = rows.groupby(by)["curve"].apply(power_at_realised_rate)
-    print(table.drop(columns=["any_se", "power_se"]).round(2).to_string())
+    print_table(run(measure, parser.parse_args()))
 
 
 if __name__ == "__main__":

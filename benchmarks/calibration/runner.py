@@ -3,7 +3,7 @@
 import argparse
 import itertools
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +17,13 @@ SETTING = ["pool", "per_group"]
 Measure = Callable[[str, int, int, argparse.Namespace], Iterable[dict[str, Any]]]
 
 
-def parser_for(description: str | None) -> argparse.ArgumentParser:
+def parser_for(description: str | None, pools: Collection[str] = POOLS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("results", type=Path, help="a file of JSON lines; splits already in it are not rerun")
-    parser.add_argument("--pools", nargs="+", choices=list(POOLS), default=list(POOLS))
+    parser.add_argument("--pools", nargs="+", choices=list(pools), default=list(pools))
     parser.add_argument("--sizes", nargs="+", type=int, default=[3, 6], help="samples in each group")
     parser.add_argument("--splits", type=int, default=500)
-    parser.add_argument(
-        "--data", type=Path, default=DATA, help=f"the folder of {' and '.join(POOLS.values())}"
-    )
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the public data sets")
     return parser
 
 

@@ -33,12 +33,17 @@ class Split:
 def pool(name: str, data: Path = DATA) -> pd.DataFrame:
     """The 69 human cell lines of Pickrell et al. (2010), or the 42 clean wild-type yeast cultures of
     Schurch et al. (2016)."""
+    return samples_of(data / POOLS[name], "genotype == 'WT' and bad_replicate == 'no'" * (name == "yeast"))
+
+
+def samples_of(folder: Path, query: str) -> pd.DataFrame:
+    """The counts of the samples that meet a condition on the sheet, or of all if it is empty."""
     counts, sheet = (
-        pd.read_csv(data / POOLS[name] / file, sep="\t", index_col=0, keep_default_na=False)
+        pd.read_csv(folder / file, sep="\t", index_col=0, keep_default_na=False)
         for file in ("counts.tsv.gz", "samples.tsv")
     )
-    if name == "yeast":
-        sheet = sheet.query("genotype == 'WT' and bad_replicate == 'no'")
+    if query:
+        sheet = sheet.query(query)
     return counts.loc[counts.any(axis=1), sheet.index]
 
 
