@@ -1,6 +1,6 @@
 """Time whole runs, from files to report.html on two cores, and print a Markdown table.
 
-python -m benchmarks.pipeline [airway] [first] [features] [checks] [wide] [cohort]
+python -m benchmarks.pipeline [airway] [first] [checks] [wide] [cohort]
 """
 
 import argparse
@@ -17,7 +17,6 @@ import psutil
 import yaml
 
 from benchmarks.harness import AIRWAY_WITH_GO
-from countflow.analysis.methods import METHODS
 from countflow.layout import workflow_root
 from countflow.simulate import simulate, write_simulation
 
@@ -32,12 +31,6 @@ COMMANDS = {
     ],
 }
 AIRWAY = AIRWAY_WITH_GO | {"enrichment": {"methods": ["ora", "camera", "gsea"]}, "checks": False}
-FEATURES = {  # an analysis for each
-    **{method: {"method": method} for method in METHODS},
-    **{correction: {"correction": correction} for correction in ("ruvg", "ruvs", "ruvr", "sva")},
-    "block": {"method": "voom", "block": "cell"},
-    "others": {"method": "deseq2", "shrink": "normal", "adjust": "ihw", "transform": "rlog"},
-}
 SIMULATED = {
     "counts": "counts.tsv.gz",
     "samples": "samples.tsv",
@@ -109,18 +102,6 @@ def first(scratch: Path) -> Iterator[Row]:
     yield "airway with GO and the checks, as the first run after installing", cold, warm.seconds + 45, None
 
 
-def features(scratch: Path) -> Iterator[Row]:
-    """Unpaired, since the exact tests take no covariate, and without goseq, for want of lengths."""
-    unpaired = AIRWAY["analyses"]["main"] | {"design": "~ dex"}
-    config = AIRWAY_WITH_GO | {
-        "analyses": {name: unpaired | options for name, options in FEATURES.items()},
-        "enrichment": {"methods": ["ora", "camera", "fry", "gage", "gsea"]},
-    }
-    for command in COMMANDS:
-        title = f"airway with GO and the checks, in {len(FEATURES)} analyses, `{command}`"
-        yield title, timed(scratch / command, config, command), None, None
-
-
 def checks(scratch: Path) -> Iterator[Row]:
     simulation = simulate(genes=20_000, samples=300, seed=11, batches=4)
     sheet = simulation.samples.assign(arm=[f"arm{number % 5}" for number in range(300)])
@@ -135,14 +116,17 @@ def checks(scratch: Path) -> Iterator[Row]:
 
 
 def _simulated(scratch: Path, genes: int, samples: int, seconds: float, gigabytes: float) -> Iterator[Row]:
-    write_simulation(simulate(genes=genes, samples=samples, seed=11, batches=4), scratch)
-    yield f"{genes:,} x {samples:,}, simulated", timed(scratch, SIMULATED), seconds, gigabytes
+    simulation, costs = simulate(genes=genes, samples=samples, seed=11, batches=4), []
+    for checked in (False, True):
+        write_simulation(simulation, folder := scratch / str(checked))
+        costs.append(timed(folder, SIMULATED | {"checks": checked}))
+    yield f"{genes:,} x {samples:,}, simulated", costs[0], seconds, gigabytes
+    yield "the same with the checks", costs[1], 4 * costs[0].seconds, None
 
 
 RUNS = {
     "airway": airway,
     "first": first,
-    "features": features,
     "checks": checks,
     "wide": lambda scratch: _simulated(scratch, 60_000, 1000, 90, 3),
     "cohort": lambda scratch: _simulated(scratch, 20_000, 10_000, 600, 8),
