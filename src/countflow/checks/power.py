@@ -32,10 +32,10 @@ def precision_of(model: Model, dispersions: Dispersions, result: ContrastResult)
     ranked = usable[np.argsort(means[usable], kind="stable")]
     rows = ranked[evenly_spaced(len(ranked), MOST_GENES)]
     final = np.maximum(dispersions.final, SMALLEST_DISPERSION)
-    weights = model.weights(result.contrast) @ np.linalg.pinv(model.matrix)
-    variance = np.square(weights).sum()
-    if model.experiment.design.block is not None:  # the method's own errors allow for the correlation
-        errors = genes["lfcSE"].to_numpy()[usable] * np.log(2)
+    errors = genes["lfcSE"].to_numpy()[usable] * np.log(2)
+    if np.isnan(errors).all():  # the exact tests give none
+        variance = np.square(model.weights(result.contrast) @ np.linalg.pinv(model.matrix)).sum()
+    else:  # the method's own errors hold all that it allows for, such as the correlation within blocks
         variance = np.nanmedian(errors**2 / (1 / means[usable] + final[usable]))
     residual_df = len(model.matrix) - model.matrix.shape[1]
     prior_df = _prior_df(dispersions, usable, residual_df)

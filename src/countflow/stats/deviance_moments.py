@@ -9,7 +9,7 @@ for the one dispersion in use. The two differ by about 0.1%.
 """
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import digamma, gammaln, xlogy
 
 from countflow.arrays import Floats
 from countflow.kernels.quasi_likelihood import BEND, EDGE, NODES
@@ -47,6 +47,12 @@ def chi_squared_match(means: Floats, dispersion: float) -> tuple[Floats, Floats]
     expected = np.average(deviance, axis=1, weights=mass)
     variance = np.average((deviance - expected[:, None]) ** 2, axis=1, weights=mass)
     return 2 * expected / variance, 2 * expected**2 / variance
+
+
+def mean_at_large_counts(dispersion: float) -> float:
+    """E(d) where counting noise plays no part, so that counts are gamma: about 1 + dispersion / 6."""
+    shape = 1 / max(dispersion, 1e-4)  # a smaller dispersion adds only rounding error
+    return float(2 * shape * (np.log(shape) - digamma(shape)))
 
 
 def moment_table(dispersion: float) -> Floats:

@@ -6,13 +6,15 @@ effect more than it raises the variance, so the test calls too many genes, and m
 are. Here both come from deviance residuals, which are near normal (McCullagh and Nelder 1989, section 2.4):
 
 1. Counts far above their replicates are lowered (`winsorizing`). The variances, their prior and their degrees
-   of freedom are those of `edger_ql` on these counts.
+   of freedom are those of `edger_ql` on these counts, but for one factor. edgeR divides a deviance by its
+   mean under the dispersion that all genes share, which understates the variance of every steadier gene. So
+   only the part of that adjustment that is due to small counts is kept.
 2. The coefficients are estimated from deviance residuals, with a prior count (`deviance_estimates`).
 3. The prior count keeps equal means equal, but not equal ratios: it would turn 2 to 8 against 200 to 800
    into an interaction. Where the null hypothesis is more than that some means are equal, the effect that the
    prior count gives the null model's own fitted counts is subtracted before testing. The fold change that
    is reported keeps it, so that those of different contrasts still add up.
-4. A contrast is tested by its moderated t or F, with the information at those coefficients.
+4. A contrast is tested by its moderated t or F, with the observed information at those coefficients.
 5. The statistic is capped at the F-test's own. At high dispersions a log mean has a long lower tail, which a
    standard error misses and the likelihood knows.
 6. Variation that genes share lowers the degrees of freedom and, where the contrast follows it, the
@@ -28,6 +30,7 @@ import numpy as np
 from countflow.arrays import Floats, Mask
 from countflow.stats import shared_variation
 from countflow.stats.deviance_estimates import PRIOR_COUNT, estimator, padded
+from countflow.stats.deviance_moments import mean_at_large_counts
 from countflow.stats.edger_glm import QuasiDispersions, WithPriorCount
 from countflow.stats.edger_ql import QuasiLikelihoodFit
 from countflow.stats.glm import Glm, null_basis
@@ -68,13 +71,14 @@ def fit_robust(glm: Glm, variances: QuasiLikelihoodFit, variance_factors: Floats
 
     estimate = estimator(glm, dispersion)
 
-    def work(rows: slice) -> tuple[Floats, Mask, Floats]:
-        coefficients, converged, residuals = estimate(rows)
-        return coefficients, converged, residuals @ shared.axes / deviations[rows]
+    def work(rows: slice) -> tuple[Floats, Mask, Floats, Floats]:
+        coefficients, converged, residuals, slopes = estimate(rows)
+        return coefficients, converged, residuals @ shared.axes / deviations[rows], slopes
 
-    coefficients, converged, loadings = map_genes(work, glm.counts.shape)
+    coefficients, converged, loadings, slopes = map_genes(work, glm.counts.shape)
     df = shared_variation.allowing_for(shared.correlation, quasi.df, variances.residual_df, _residual_df(glm))
-    quasi = QuasiDispersions(quasi.values * variance_factors, df)
+    factors = variance_factors * mean_at_large_counts(variances.dispersion) / np.minimum(slopes, 1)
+    quasi = QuasiDispersions(quasi.values * factors, df)
     return RobustFit(dispersion, quasi, coefficients, converged & plain.converged, plain.deviance, loadings)
 
 

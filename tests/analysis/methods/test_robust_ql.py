@@ -153,3 +153,12 @@ def test_a_few_samples_with_a_thousand_times_the_count_make_no_discovery(samples
     # The means are still those of the user's counts.
     assert (genes["mean_treated"] > 5 * genes["mean_control"])[spiked].all()
     assert any("far above their replicates" in note for note in genes.attrs["notes"])
+
+
+def test_counts_that_spread_over_orders_of_magnitude_keep_the_error_rate():
+    rng = np.random.default_rng(7)
+    logs = rng.normal(6, 1, (20_000, 1)) + rng.normal(size=(20_000, 100)) * rng.uniform(0.3, 2, (20_000, 1))
+    counts = pd.DataFrame(rng.poisson(np.exp(logs))).add_prefix("s").add_prefix("g", axis=0)
+    samples = pd.DataFrame({"condition": np.repeat(["treated", "control"], 50)}, counts.columns)
+    genes = differential_expression(counts, samples, "~ condition", TREATED)
+    assert 0.006 < (genes["pvalue"].dropna() < 0.01).mean() < 0.012
