@@ -98,7 +98,36 @@ def test_without_replicates_the_checks_say_that_they_cannot_apply():
     analysis = Checked(
         counts, sheet, "~ condition", TREATED, method="edger-exact", dispersion={"value": 0.01}
     )
-    assert json.loads(written(analysis)[0])["verdict"].startswith("Little could be checked")
+    verdict = json.loads(written(analysis)[0])["verdict"]
+    assert verdict.startswith("Little could be checked")
+    assert "no replicates" in verdict
+    assert {each.level for each in analysis.checks.findings if each.topic in ("samples", "p-values")} == {
+        "skipped"
+    }
+
+
+def test_a_group_of_one_sample_is_named():
+    counts, sheet = simulated()
+    others = sheet.index[sheet["condition"] == "treated"]
+    verdict = Checked(counts, sheet.drop(others[1:]), "~ condition", TREATED).checks.verdict
+    assert f"A single sample stands for treated ({others[0]})" in verdict
+    assert "no fault" not in verdict
+
+
+def test_an_empty_list_comes_with_what_other_methods_find():
+    analysis = Checked(*simulated(), "~ condition", TREATED, method="edger-lrt", dispersion={"value": 10})
+    assert analysis.checks.verdict.startswith("No gene was found")
+    assert f"voom {analysis.robustness.agreement.calls['voom'].sum()}" in analysis.checks.verdict
+
+
+def test_the_power_for_a_slope_does_not_depend_on_its_unit():
+    counts, sheet = factorial()
+    hours, minutes = (
+        Checked(counts, sheet.assign(dose=sheet["dose"] * unit), "~ dose", {"slope": "dose"}).robustness.power
+        for unit in (1, 60.1)
+    )
+    assert "from the lowest dose to the highest" in hours.findings[0].text
+    assert hours.findings == minutes.findings
 
 
 @pytest.mark.parametrize("genes", [3, 30])

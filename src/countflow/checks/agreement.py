@@ -10,13 +10,13 @@ from countflow.analysis.subsets import only_genes
 from countflow.analysis.types import Contrast, ContrastResult, Model, Options
 from countflow.arrays import Mask
 from countflow.checks.refits import affordable, discovered, retested
-from countflow.checks.types import FEW_DISCOVERIES, Agreement, Finding, Level
+from countflow.checks.types import FEW_DISCOVERIES, Agreement, Finding
 from countflow.errors import InputError
 from countflow.stats.filtering import filter_by_expression
 from countflow.stats.multiple_testing import benjamini_hochberg
 from countflow.stats.rank_sum import rank_sum_pvalues
 from countflow.threads import in_parallel
-from countflow.wording import joined, percent
+from countflow.wording import counted, joined, percent
 
 COMPARED = ("edger-ql", "deseq2", "voom")
 RANK_TEST = "wilcoxon"
@@ -99,8 +99,10 @@ def _finding(calls: pd.DataFrame) -> Finding:
     own, others = calls.iloc[:, 0], calls.iloc[:, 1:]
     totals = joined(f"{method} {count:,}" for method, count in others.sum().items())
     if not own.any():
-        level: Level = "note" if others.sum().max() >= FEW_DISCOVERIES else "passed"
-        return Finding(TOPIC, level, f"Genes found by other methods: {totals}.")
+        text = f"Genes found by other methods: {totals}."
+        if others.sum().max() < FEW_DISCOVERIES:
+            return Finding(TOPIC, "passed", text)
+        return Finding(TOPIC, "note", f"{text} Choosing a method by its result adds false discoveries.")
     alone = float((~others[own].any(axis=1)).mean())
     if alone > UNSUPPORTED:
         text = (
@@ -108,5 +110,5 @@ def _finding(calls: pd.DataFrame) -> Finding:
             "Prefer the genes that several call in stability.tsv."
         )
         return Finding(TOPIC, "warning" if own.sum() >= FEW_DISCOVERIES else "note", text)
-    shared = f"{others[own].all(axis=1).sum():,} of {own.sum():,}"
-    return Finding(TOPIC, "passed", f"Genes that {joined(others.columns)} would find too: {shared}.")
+    shared = joined(f"{method} finds {count:,}" for method, count in others[own].sum().items())
+    return Finding(TOPIC, "passed", f"Of the {counted(own.sum(), 'gene')} found, {shared}.")

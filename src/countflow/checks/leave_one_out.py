@@ -14,7 +14,7 @@ from countflow.analysis.steps import build_model
 from countflow.analysis.types import Contrast, ContrastResult, Design, Model, Options
 from countflow.arrays import Floats, Integers, Mask
 from countflow.checks.refits import Scope, affordable, discovered, over_input, retested
-from countflow.checks.types import FEW_DISCOVERIES, Finding, LeaveOneOut
+from countflow.checks.types import FEW_DISCOVERIES, Finding, LeaveOneOut, weakest_link
 from countflow.counts import Counts
 from countflow.errors import InputError
 from countflow.stats.odd_samples import ALONE
@@ -63,7 +63,7 @@ def leave_one_out(
     survival = calls[found].mean(axis=1)
     genes = pd.DataFrame({"survival": survival, "leans_on": padj[found].idxmax(axis=1).where(survival < 1)})
     findings = [
-        *_findings(samples, survival, len(samples) == len(compared)),
+        *_findings(samples, genes, len(samples) == len(compared)),
         *_limits(len(compared), names, list(padj.columns)),
         *scope.notes,
     ]
@@ -117,14 +117,16 @@ def _pull(model: Model, contrast: Contrast, found: Mask) -> Floats:
     return shares.mean(axis=0) / np.maximum(1 - np.square(basis).sum(axis=1), ALONE)
 
 
-def _findings(samples: pd.DataFrame, survival: pd.Series, complete: bool) -> Iterator[Finding]:
-    real, kept = len(survival), samples["kept"]
-    weakest, robust = kept.idxmin(), int((survival == 1).sum())
+def _findings(samples: pd.DataFrame, genes: pd.DataFrame, complete: bool) -> Iterator[Finding]:
+    real, kept = len(genes), samples["kept"]
+    weakest, robust = weakest_link(samples, genes), int((genes["survival"] == 1).sum())
     typical = kept.drop(weakest).median() if len(kept) > 1 else kept.min()
     one = "any one sample" if complete else f"any one of the {counted(len(samples), 'sample')} tried"
     survive = "survives" if robust == 1 else "survive"
     text = f"{robust:,} of {counted(real, 'gene')} {survive} the loss of {one}"
-    if not robust:
+    if len(vital := kept.index[kept == 0]):
+        text = f"None of the genes survives the loss of {joined(vital, conjunction='or')}"
+    elif not robust:
         text = "Every gene found is lost without one sample or another"
     if real >= FEW_DISCOVERIES and kept.min() < LEANING * typical and typical > LEANING * real:
         text = (
@@ -135,7 +137,7 @@ def _findings(samples: pd.DataFrame, survival: pd.Series, complete: bool) -> Ite
         yield Finding(TOPIC, "warning", text)
     elif robust == real:
         yield Finding(TOPIC, "passed", f"{text}.")
-    elif typical > LEANING * real:
+    elif typical > LEANING * real and not len(vital):
         yield Finding(TOPIC, "passed", f"{text}; {weakest} matters most.")
     else:
         yield Finding(TOPIC, "note", f"{text}: the list is near the limit of what these replicates show.")

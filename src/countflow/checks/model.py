@@ -34,13 +34,16 @@ def check_model(
         return ModelChecks((Finding("model", "skipped", text),), None, {}, pd.DataFrame())
     rows = np.flatnonzero(counted_well)
     ranked = rows[np.argsort(genes["baseMean"].to_numpy()[rows], kind="stable")]
-    shape, reading = _histogram(genes["pvalue"][counted_well], result.contrast.lfc_threshold)
+    shape, reading = _histogram(genes["pvalue"][counted_well], result.contrast.lfc_threshold, model)
     misfits = _misfits(model, dispersions, ranked[evenly_spaced(len(ranked), FITTED_GENES)], options)
     by_length, bias = length_bias(model, result.contrast, genes[counted_well], options["alpha"])
     return ModelChecks((reading, _distribution(misfits), bias), shape, misfits, by_length)
 
 
-def _histogram(pvalues: pd.Series, threshold: float) -> tuple[str | None, Finding]:
+def _histogram(pvalues: pd.Series, threshold: float, model: Model) -> tuple[str | None, Finding]:
+    if len(model.matrix) <= model.matrix.shape[1]:
+        text = "The p-value histogram is not read: without replicates it shows only what was assumed."
+        return None, Finding("p-values", "skipped", text)
     if threshold:
         text = "The p-value histogram is not read: with `lfc_threshold` it piles up at 1 by design."
         return None, Finding("p-values", "skipped", text)

@@ -1,10 +1,12 @@
 """The changes that an experiment could detect, and what more replicates or more reads would buy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import stdtridf
 
-from countflow.analysis.types import ContrastResult, Model, Options
+from countflow.analysis.types import Contrast, ContrastResult, Design, Model, Options
 from countflow.arrays import Integers
 from countflow.checks.types import Finding, Power
 from countflow.stats.power import LARGEST_DF, Precision, power
@@ -83,21 +85,34 @@ def assess_power(model: Model, dispersions: Dispersions, result: ContrastResult,
         return _skipped("a test of several coefficients has no single fold change")
     if (precision := precision_of(model, dispersions, result)) is None:
         return _skipped(f"too few genes have {LEAST_MEAN} reads a sample")
-    changes = contrast.lfc_threshold + STEPS * 1e-3 / np.median(precision.statistics(1e-3))
+    extent, words = _extent(model.experiment.design, contrast)
+    precision = replace(precision, design_variances=precision.design_variances * extent**2)
+    threshold = contrast.lfc_threshold * extent
+    changes = threshold + STEPS * 1e-3 / np.median(precision.statistics(1e-3))
     # Fainter genes are tested too, and raise the bar without adding to the discoveries.
     adjusted = result.genes["baseMean"][result.genes["padj"].notna()]
     changed = CHANGED_SHARE * ((adjusted >= LEAST_MEAN).sum() + 1) / (len(adjusted) + 1)
-    settings = {"changed": changed, "alpha": options["alpha"], "threshold": contrast.lfc_threshold}
+    settings = {"changed": changed, "alpha": options["alpha"], "threshold": threshold}
     planned = {name: _planned(precision, model, *plan) for name, plan in PLANS.items()}
     curves = pd.DataFrame(
         {name: [power(each, change, **settings) for change in changes] for name, each in planned.items()},
-        pd.Index(changes, name="log2_fold_change"),
+        pd.Index(changes / extent, name="log2_fold_change"),
     )
     plans = pd.DataFrame(PLANS, ["replicates", "depth"]).T.rename_axis("plan")
     plans["detectable_log2_fold_change"] = [
-        np.interp(WANTED_POWER, curves[name], changes, right=np.nan) for name in PLANS
+        np.interp(WANTED_POWER, curves[name], curves.index, right=np.nan) for name in PLANS
     ]
-    return Power((_finding(plans["detectable_log2_fold_change"], "slope" in contrast.spec),), plans, curves)
+    finding = _finding(extent * plans["detectable_log2_fold_change"], words)
+    return Power((finding,), plans, curves)
+
+
+def _extent(design: Design, contrast: Contrast) -> tuple[float, str]:
+    """A slope's unit is arbitrary, so its power is worked out for all the units that the samples span."""
+    if (column := contrast.spec.get("slope")) is None:
+        return 1.0, ""
+    variable = next(each for each in design.coding.variables if each.column == column)
+    values = variable.standardized(design.samples[variable.column]) * variable.units
+    return float(np.ptp(values)), f" from the lowest {column} to the highest"
 
 
 def _skipped(reason: str) -> Power:
@@ -110,7 +125,7 @@ def _fold(log2_change: float) -> str:
     return f"{fold:,.{decimals}f}-fold"
 
 
-def _finding(detectable: pd.Series, is_slope: bool) -> Finding:
+def _finding(detectable: pd.Series, extent: str) -> Finding:
     now, replicates, reads = detectable
     if np.isnan(now):
         text = (
@@ -119,7 +134,7 @@ def _finding(detectable: pd.Series, is_slope: bool) -> Finding:
         )
         return Finding(TOPIC, "note", text)
     text = (
-        f"The experiment can detect {_fold(now)} changes{' per unit' * is_slope} in {WANTED_POWER:.0%} of "
+        f"The experiment can detect {_fold(now)} changes{extent} in {WANTED_POWER:.0%} of "
         f"genes; twice the replicates would reach {_fold(replicates)}, twice the reads {_fold(reads)}."
     )
     return Finding(TOPIC, "passed", text)

@@ -6,6 +6,7 @@ from countflow.checks.leave_one_out import leave_one_out
 from countflow.checks.model import check_model
 from countflow.checks.power import assess_power
 from countflow.checks.refits import discovered
+from countflow.checks.replicates import missing_replicates
 from countflow.checks.types import Robustness
 from countflow.counts import Counts
 from countflow.stats.types import Dispersions
@@ -22,6 +23,7 @@ def check_robustness(
     """`share` is the contrast's part of the budget for refits."""
     return Robustness(
         int(discovered(result, options).sum()),
+        missing_replicates(model.experiment.design, result.contrast),
         leave_one_out(counts, model, result, options, share),
         compare_methods(model, result, options, share),
         check_model(model, dispersions, result, options),

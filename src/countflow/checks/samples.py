@@ -70,12 +70,12 @@ def check_samples(model: Model) -> SampleChecks:
         if table["distance"].isna().all():
             others.append(Finding(TOPIC, "skipped", "There are too few replicates to tell an outlier."))
     found = pd.DataFrame(flags, columns=["sample", "problem", "detail"], dtype="str")
-    return SampleChecks((*_findings(found), *of_sex, *others), table.rename_axis("sample"), found)
+    if found.empty and table["distance"].notna().any():
+        others.insert(0, Finding(TOPIC, "passed", "No sample stands out."))
+    return SampleChecks((*_findings(found), *others, *of_sex), table.rename_axis("sample"), found)
 
 
 def _findings(flags: pd.DataFrame) -> Iterator[Finding]:
-    if flags.empty:
-        yield Finding(TOPIC, "passed", "No sample stands out.")
     for problem, advice in ADVICE.items():
         if len(own := flags[flags["problem"] == problem]):
             details = len(own) <= 2

@@ -52,7 +52,13 @@ class LeaveOneOut:
 
     @property
     def leans_on(self) -> str | None:
-        return str(self.samples["kept"].idxmin()) if len(self.samples) else None
+        return weakest_link(self.samples, self.genes) if len(self.samples) else None
+
+
+def weakest_link(samples: pd.DataFrame, genes: pd.DataFrame) -> str:
+    """The sample whose loss keeps the fewest genes; among equals, the one that most genes lean on."""
+    tied = samples.index[samples["kept"] == samples["kept"].min()]
+    return str(genes["leans_on"].value_counts().reindex(tied, fill_value=0).idxmax())
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,7 @@ class Robustness:
     """The checks of a contrast that keep its labels."""
 
     discoveries: int
+    replicates: tuple[Finding, ...]
     leave_one_out: LeaveOneOut
     agreement: Agreement
     model: ModelChecks

@@ -2,7 +2,7 @@
 
 from countflow.checks.types import Checks, Finding, Robustness, SampleChecks, Shuffles
 
-SHUFFLED, POWER = "shuffled labels", "power"
+SHUFFLED, METHODS, POWER = "shuffled labels", "other methods", "power"
 # Where nothing is wrong, the verdict gives the first finding on each of these.
 REASSURING = (SHUFFLED, "few shuffles", "leave one out", POWER)
 PARTIAL = "The refits cover a seeded part of the genes; checks.json says how many."
@@ -11,18 +11,20 @@ PARTIAL = "The refits cover a seeded part of the genes; checks.json says how man
 def conclude(samples: SampleChecks, shuffles: Shuffles, robustness: Robustness) -> Checks:
     left_out = robustness.leave_one_out
     parts = samples, shuffles, left_out, robustness.agreement, robustness.model, robustness.power
-    findings = tuple(finding for part in parts for finding in part.findings)
+    findings = (*robustness.replicates, *(finding for part in parts for finding in part.findings))
     warnings = [finding for finding in findings if finding.level == "warning"]
     if (samples.flags["problem"] == "technical replicate").any():  # the fit of the Poisson says the same
         warnings = [finding for finding in warnings if finding.topic != "distribution"]
     topics: tuple[str, ...] = REASSURING
     if not robustness.discoveries:
         opening, topics = "No gene was found, which does not show that none changed.", (POWER,)
+        if robustness.agreement.findings[0].level == "note":
+            topics = (METHODS, POWER)
+    elif not shuffles.shuffled and left_out.samples.empty:
+        opening = "Little could be checked, so treat this result as exploratory."
     elif warnings:
         opening = "One thing needs a look." if len(warnings) == 1 else f"{len(warnings)} things need a look."
         topics = (SHUFFLED,)
-    elif not shuffles.shuffled and left_out.samples.empty:
-        opening = "Little could be checked, so treat this result as exploratory."
     else:
         opening = "The checks found no fault."
     sentences = [opening, *(finding.text for finding in warnings), *_first_on(topics, findings)]
