@@ -132,3 +132,20 @@ def test_nearly_collinear_covariates_do_not_amplify_the_correction(seed):
     samples = pd.DataFrame({"x": first, "z": first + 0.1 * apart}, counts.columns)
     genes = differential_expression(counts, samples, "~ x + z", {"drop": ["x", "z"]})
     assert (genes["pvalue"][raised == 0].dropna() < 0.01).mean() < 0.025
+
+
+def test_in_a_panel_where_every_gene_changes_one_sample_does_not_switch_the_correction_on():
+    jumps = []
+    for seed in range(8):
+        changes = np.outer(np.random.default_rng(seed).normal(size=300), [0, 1])
+        counts, samples = planted(changes, np.repeat([0, 1], 20), seed)
+        shifts = []
+        for left_out in samples.index[::4]:
+            given = counts, samples.drop(left_out), "~ condition", TREATED
+            centred, plain = (
+                differential_expression(*given, shrink="none", **keys)["log2FoldChange"]
+                for keys in ({}, {"normalization": "tmm"})
+            )
+            shifts.append((centred - plain).median())
+        jumps.append(np.ptp(shifts))
+    assert max(jumps) < 0.1

@@ -121,8 +121,8 @@ def _centred(experiment: Experiment, basis: _Basis, depths: Floats) -> tuple[Flo
     if not offsets.any():
         return depths, []
     note = (
-        f"After TMM, the typical gene still differed by up to {np.expm1(np.ptp(offsets)):.1%} along the "
-        "design, enough to bias the tests. The size factors were corrected for that."
+        "After TMM, the typical gene still differed along the design, enough to bias the tests. The size "
+        f"factors were corrected for that, by up to {np.expm1(np.ptp(offsets)):.1%}."
     )
     return depths * np.exp(offsets), [note]
 

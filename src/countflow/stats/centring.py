@@ -31,6 +31,8 @@ MOST_GROUPS = 24  # for taking every pair of them
 UNCHANGED_SHARE = 1 / 3  # the least that the mode needs
 WINDOW = 1.2  # times the width of the densest such share, on each side: one standard deviation, if normal
 WINDOW_STEPS = 8
+WIDEST_CLUSTER = 3.0  # in a gene's standard errors: unchanged genes spread no further
+MOST_WIDENING = 2.0
 PEAK_SHARE = 0.1
 VALLEY = 1.5  # where that share of the genes lies so many times as thin as it does at its densest
 MODE_ERROR = 2.7  # the mode's standard error for normal values, in such widths / sqrt(genes)
@@ -51,7 +53,7 @@ def _stretches(ascending: Floats, share: float) -> Floats:
     return ascending[:, int(count * share) :] - ascending[:, : count - int(count * share)]
 
 
-def _modes(values: Floats) -> tuple[Floats, Floats]:
+def _modes(values: Floats, deviation: float) -> tuple[Floats, Floats]:
     """Of each row, by mean shift (Cheng 1995) from its densest stretch; and that stretch's width.
 
     A mode is zero where it need not be that of the unchanged genes: if it lies in a valley between clusters,
@@ -62,8 +64,10 @@ def _modes(values: Floats) -> tuple[Floats, Floats]:
     first = widths.argmin(axis=1)
     width = widths[rows, first]
     modes = values[rows, first] + width / 2
+    # Where all genes change there is no cluster to find, and a narrow window would stop at any chance bump.
+    reach = WINDOW * width * np.clip(width / (WIDEST_CLUSTER * deviation), 1, MOST_WIDENING)
     for _ in range(WINDOW_STEPS):
-        near = np.abs(values - modes[:, None]) <= WINDOW * width[:, None]
+        near = np.abs(values - modes[:, None]) <= reach[:, None]
         modes = np.einsum("rg,rg->r", values, near) / np.maximum(np.count_nonzero(near, axis=1), 1)
     rank, narrow = np.count_nonzero(values < modes[:, None], axis=1), _stretches(values, PEAK_SHARE)
     around = narrow[rows, np.clip(rank - int(count * PEAK_SHARE / 2), 0, narrow.shape[1] - 1)]
@@ -88,15 +92,16 @@ def _directions(positions: Floats, groups: Integers) -> Floats:
     return both_ways[np.unique(np.rint(both_ways / ROUNDING), axis=0, return_index=True)[1]]
 
 
-def _offset(effects: Floats, directions: Floats, deviation: float) -> tuple[Floats, bool]:
-    """The typical gene's effects, and whether in some direction they are harmful beyond their own error."""
+def _offset(effects: Floats, directions: Floats, deviation: float) -> tuple[Floats, float]:
+    """The typical gene's effects, and their largest multiple of what is harmless or their own error."""
     modes, widths = map_genes(
-        lambda rows: _modes(directions[rows] @ effects.T), (len(directions), len(effects))
+        lambda rows: _modes(directions[rows] @ effects.T, deviation), (len(directions), len(effects))
     )
     errors = MODE_ERROR * np.maximum(widths, ROUNDING) / np.sqrt(len(effects))
-    by_chance = 1 + np.sqrt(2 * np.log(len(directions) / 2))  # errors that the largest of so many may reach
+    # The errors that the largest of so many modes may reach.
+    by_chance = max(1 + np.sqrt(2 * np.log(len(directions) / 2)), 2)
     offset = np.linalg.lstsq(directions / errors[:, None], modes / errors)[0]
-    return offset, bool((np.abs(directions @ offset) > HARMLESS * deviation + by_chance * errors).any())
+    return offset, float(np.max(np.abs(directions @ offset) / (HARMLESS * deviation + by_chance * errors)))
 
 
 def typical_offsets(glm: Glm, predictors: Sequence[Predictor]) -> Floats:
@@ -113,14 +118,16 @@ def typical_offsets(glm: Glm, predictors: Sequence[Predictor]) -> Floats:
     estimate, basis = estimator(glm.take(genes), dispersion), orthonormal_basis(glm.design)
     effects = map_genes(lambda rows: estimate(rows)[0], (len(genes), len(basis))) @ (glm.design.T @ basis)
 
-    spaces, offsets, harmful = [], [], False
+    spaces, offsets, harm = [], [], 0.0
     for predictor in predictors:
         space = null_space(predictor.others.T @ basis, rcond=ROUNDING)  # what it adds, in terms of `basis`
         if space.size:
-            offset, harms = _offset(effects @ space, _directions(basis @ space, predictor.groups), deviation)
+            offset, its_harm = _offset(effects @ space, _directions(basis @ space, predictor.groups), deviation)
             spaces.append(space)
             offsets.append(offset)
-            harmful |= harms
-    if not harmful:
+            harm = max(harm, its_harm)
+    if harm <= 1:
         return np.zeros(len(basis))
-    return basis @ np.linalg.lstsq(np.hstack(spaces).T, np.concatenate(offsets), rcond=COLLINEAR)[0]
+    joint = np.linalg.lstsq(np.hstack(spaces).T, np.concatenate(offsets), rcond=COLLINEAR)[0]
+    # It sets in gradually, so that one sample more or less cannot switch it on. What is left is harmless.
+    return (1 - harm**-2) * basis @ joint
