@@ -14,7 +14,9 @@ from countflow.analysis.shrink import shrunken_fold_changes
 from countflow.analysis.tables import left_out_means, normalized_means
 from countflow.analysis.types import Contrast, ContrastResult, Fit, Model, Options
 from countflow.arrays import Floats, Integers, Mask
+from countflow.errors import listed
 from countflow.stats.types import GeneTests
+from countflow.wording import counted
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,19 @@ def _table(model: Model, contrast: Contrast, tested: AdjustedTests, shrunken: Fl
     return pd.DataFrame(columns, index=genes.index.copy(), copy=False)
 
 
+def _against_their_means(tested: AdjustedTests, genes: pd.Index, alpha: float) -> tuple[str, ...]:
+    """Names the discoveries whose row would seem to contradict itself."""
+    _, first, second = tested.means.T
+    opposed = (tested.adjusted.padj < alpha) & (tested.tests.log2_fold_change * (first - second) < 0)
+    if not opposed.any():
+        return ()
+    return (
+        f"For {counted(opposed.sum(), 'gene')} found, the groups' mean counts differ the other way than the "
+        f"fold change: {listed(genes[opposed])}. A few high counts, or another column of the design, "
+        "can do that to plain means.",
+    )
+
+
 def evaluate_contrast(model: Model, fit: Fit, contrast: Contrast, options: Options) -> ContrastResult:
     """Test, adjust and shrink."""
     tested = run_tests(model, fit, contrast, options)
@@ -121,4 +136,6 @@ def evaluate_contrast(model: Model, fit: Fit, contrast: Contrast, options: Optio
         pairs = zip(counts.genes.index[flagged], culprits[flagged], strict=True)
         outliers = {gene: counts.samples[sample] for gene, sample in pairs}
     notes = tested.tests.notes + tested.adjusted.notes
+    if len(contrast.groups) == 2 and contrast.is_directed and "difference" not in contrast.spec:
+        notes += _against_their_means(tested, counts.genes.index, options["alpha"])
     return ContrastResult(contrast, _table(model, contrast, tested, shrunken), outliers, notes)

@@ -122,7 +122,9 @@ def typical_offsets(glm: Glm, predictors: Sequence[Predictor]) -> Floats:
     for predictor in predictors:
         space = null_space(predictor.others.T @ basis, rcond=ROUNDING)  # what it adds, in terms of `basis`
         if space.size:
-            offset, its_harm = _offset(effects @ space, _directions(basis @ space, predictor.groups), deviation)
+            offset, its_harm = _offset(
+                effects @ space, _directions(basis @ space, predictor.groups), deviation
+            )
             spaces.append(space)
             offsets.append(offset)
             harm = max(harm, its_harm)

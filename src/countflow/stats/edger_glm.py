@@ -114,15 +114,20 @@ def log_treat_pvalue(beyond_nearer: Floats, beyond_farther: Floats) -> Floats:
     return np.minimum(np.logaddexp(*tails), 0)
 
 
-def _threshold_test(
-    glm: Glm, fit: DevianceFit, contrast: Floats, threshold: float
-) -> tuple[Floats, Floats, Mask]:
-    """The unsigned statistic, the log p-value, and whether both null fits converged."""
+def fits_at_threshold(glm: Glm, contrast: Floats, threshold: float, dispersion: PerGene) -> list[GlmFit]:
+    """For their deviances: the two fits in which the log2 fold change is minus and plus the threshold."""
     shift = glm.design @ contrast[0] * (threshold * np.log(2) / (contrast[0] @ contrast[0]))
     exposures = (
         replace(glm.exposure, samples=glm.exposure.samples * np.exp(sign * shift)) for sign in (-1, 1)
     )
-    nulls = [replace(glm, exposure=exposure).fit_null(contrast, fit.dispersion) for exposure in exposures]
+    return [replace(glm, exposure=exposure).fit_null(contrast, dispersion) for exposure in exposures]
+
+
+def _threshold_test(
+    glm: Glm, fit: DevianceFit, contrast: Floats, threshold: float
+) -> tuple[Floats, Floats, Mask]:
+    """The unsigned statistic, the log p-value, and whether both null fits converged."""
+    nulls = fits_at_threshold(glm, contrast, threshold, fit.dispersion)
     first, second = (np.sqrt(_deviance_gain(fit, null)) for null in nulls)
     roots = np.array([np.minimum(first, second), np.maximum(first, second)])
     scores = roots if fit.quasi is None else -special.ndtri_exp(log_t_tail(roots, fit.quasi.df))

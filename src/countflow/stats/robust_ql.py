@@ -15,8 +15,8 @@ are. Here both come from deviance residuals, which are near normal (McCullagh an
    prior count gives the null model's own fitted counts is subtracted before testing. The fold change that
    is reported keeps it, so that those of different contrasts still add up.
 4. A contrast is tested by its moderated t or F, with the observed information at those coefficients.
-5. The statistic is capped at the F-test's own. At high dispersions a log mean has a long lower tail, which a
-   standard error misses and the likelihood knows.
+5. The statistic is capped at the F-test's own, against the threshold if there is one. At high dispersions
+   a log mean has a long lower tail, which a standard error misses and the likelihood knows.
 6. Variation that genes share lowers the degrees of freedom and, where the contrast follows it, the
    statistic (`shared_variation`).
 
@@ -31,7 +31,7 @@ from countflow.arrays import Floats, Mask
 from countflow.stats import shared_variation
 from countflow.stats.deviance_estimates import PRIOR_COUNT, estimator, padded
 from countflow.stats.deviance_moments import mean_at_large_counts
-from countflow.stats.edger_glm import QuasiDispersions, WithPriorCount
+from countflow.stats.edger_glm import QuasiDispersions, WithPriorCount, fits_at_threshold
 from countflow.stats.edger_ql import QuasiLikelihoodFit
 from countflow.stats.glm import Glm, null_basis
 from countflow.stats.moderated_tests import explained_squares, moderated_f, moderated_t
@@ -115,7 +115,9 @@ def robust_test(
         ).fit(fit.dispersion, start=fit.coefficients)
         tested, converged = effects - expected.coefficients @ contrast.T, converged & expected.converged
     covariances = padded(glm).covariance(fit.coefficients, fit.dispersion, contrast)
-    deviance_gain = np.maximum(null.deviance - fit.deviance, 0)
+    nulls = fits_at_threshold(glm, contrast, threshold, fit.dispersion) if threshold else [null]
+    deviance_gain = np.maximum(np.min([each.deviance for each in nulls], axis=0) - fit.deviance, 0)
+    converged = converged & nulls[0].converged & nulls[-1].converged
     if len(contrast) > 1:
         squares = np.minimum(explained_squares(tested, covariances), deviance_gain)
         scores = _directions(glm.design, contrast, tested) * np.sqrt(squares / quasi.values)[:, None]
@@ -125,7 +127,7 @@ def robust_test(
     change, variance = effects[:, 0], covariances[:, 0, 0]
     error = np.sqrt(variance * quasi.values)
     # A test never claims more than the fold change beside it shows, nor the opposite sign.
-    most = np.minimum(np.abs(change), np.sqrt(deviance_gain * variance))
+    most = np.minimum(np.abs(change), threshold * np.log(2) + np.sqrt(deviance_gain * variance))
     evident = np.sign(change) * np.clip(np.sign(change) * tested[:, 0], 0, most)
     scores = (evident / error)[:, None]
     share = shared_variation.credited_share(scores, fit.loadings, _residual_df(glm))

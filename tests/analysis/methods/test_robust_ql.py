@@ -162,3 +162,31 @@ def test_counts_that_spread_over_orders_of_magnitude_keep_the_error_rate():
     samples = pd.DataFrame({"condition": np.repeat(["treated", "control"], 50)}, counts.columns)
     genes = differential_expression(counts, samples, "~ condition", TREATED)
     assert 0.006 < (genes["pvalue"].dropna() < 0.01).mean() < 0.012
+
+
+@pytest.mark.parametrize("sizes", [(10, 40), (40, 10), (5, 5)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_threshold_keeps_the_power_and_the_error_rate_in_either_direction(sizes, sign):
+    rng, treated = np.random.default_rng(8), np.repeat([False, True], sizes)
+    changes = sign * np.repeat([4.5, 3, 0], [200, 400, 3400])
+    means = rng.lognormal(6, 1, (4000, 1)) * 2 ** np.outer(changes, treated)
+    counts = pd.DataFrame(rng.negative_binomial(5, 5 / (5 + means))).add_prefix("s").add_prefix("g", axis=0)
+    samples = pd.DataFrame({"condition": np.where(treated, "treated", "control")}, counts.columns)
+    pvalues, of_voom = (
+        differential_expression(counts, samples, "~ condition", TREATED, lfc_threshold=3, method=method)[
+            "pvalue"
+        ]
+        for method in ("robust-ql", "voom")
+    )
+    assert (pvalues[:200] < 0.01).mean() > 0.9 * (of_voom[:200] < 0.01).mean() > 0.5
+    assert (pvalues[200:600] < 0.05).mean() < 0.08
+
+
+def test_a_discovery_whose_mean_counts_point_the_other_way_is_named():
+    made = simulate(genes=500, samples=100, seed=9, changed=0)
+    counts, treated = made.counts.copy(), (made.samples["condition"] == "treated").to_numpy()
+    counts.iloc[0] = np.random.default_rng(0).poisson(np.where(treated, 100, 300)).astype(np.int32)
+    counts.iloc[0, treated.argmax()] = 50_000
+    genes = differential_expression(counts, made.samples, "~ condition", TREATED)
+    assert genes["log2FoldChange"].iloc[0] == pytest.approx(np.log2(1 / 3), abs=0.2)
+    assert any("the other way" in note and counts.index[0] in note for note in genes.attrs["notes"])

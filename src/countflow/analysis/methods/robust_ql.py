@@ -29,9 +29,9 @@ def fit(model: Model, options: Options) -> RobustQlFit:
 
 def _notes(lowered: int, counts: int) -> tuple[str, ...]:
     note = (
-        f"The test lowered {lowered:,} of the {counts:,} counts, which lay far above their replicates, so "
-        "that no single sample decides a gene's fold change or p-value. Plots and mean counts show them as "
-        "they are."
+        f"The test lowered {lowered:,} of the {counts:,} counts, which lay far above their replicates. So "
+        "fold changes and p-values follow the typical sample, and a rise in only a few samples of a group "
+        "can go unseen. Plots and mean counts show all counts as they are."
     )
     return (note,) if lowered else ()
 
