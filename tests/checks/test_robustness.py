@@ -134,3 +134,11 @@ def test_predicted_power_is_what_planted_changes_give():
     for plan, size in (("this experiment", 4), ("twice the replicates", 8)):
         found = calls(analysed(counts, made.samples.groupby("condition").tail(size)))
         assert found[covered].mean() == pytest.approx(power.curves[plan][change], abs=0.1)
+
+
+def test_a_large_cohort_is_not_faulted_for_a_slight_misfit():
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.poisson(np.exp(rng.normal(6, 1, (250, 1200))))).add_prefix("s")
+    sheet = pd.DataFrame({"condition": ["treated", "control"] * 600}, counts.columns)
+    found = model_checks(analysed(counts.add_prefix("g", axis=0), sheet, method="deseq2"))
+    assert found.misfits["negative_binomial"] < 0.05 < found.misfits["poisson"]

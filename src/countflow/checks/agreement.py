@@ -110,5 +110,8 @@ def _finding(calls: pd.DataFrame) -> Finding:
             "Prefer the genes that several call in stability.tsv."
         )
         return Finding(TOPIC, "warning" if own.sum() >= FEW_DISCOVERIES else "note", text)
-    shared = joined(f"{method} finds {count:,}" for method, count in others[own].sum().items())
+    shared = joined(
+        f"{method} finds {called[own].sum():,} (and {called[~own].sum():,} more)"
+        for method, called in others.items()
+    )
     return Finding(TOPIC, "passed", f"Of the {counted(own.sum(), 'gene')} found, {shared}.")

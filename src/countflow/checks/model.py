@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtri
 
 from countflow.analysis.types import ContrastResult, Model, Options
 from countflow.arrays import Integers
@@ -19,6 +19,7 @@ FEWEST_GENES, FITTED_GENES = 200, 2000
 PEAK, PEAKED = 0.05, 1.5  # the first bin, and how many times the flat height makes it a peak
 RISING = 1.5  # the top half of the p-values against those from 0.05 to 0.25, in density
 MISFIT_AT = 0.01
+MOST_DF = 20  # with more, a variance that is a little too large would count as a misfit
 MANY_MISFITS = 0.15
 POISSON_FITS = 0.05
 POISSON, NEGATIVE_BINOMIAL = "poisson", "negative_binomial"
@@ -37,7 +38,7 @@ def check_model(
     shape, reading = _histogram(genes["pvalue"][counted_well], result.contrast.lfc_threshold, model)
     misfits = _misfits(model, dispersions, ranked[evenly_spaced(len(ranked), FITTED_GENES)], options)
     by_length, bias = length_bias(model, result.contrast, genes[counted_well], options["alpha"])
-    return ModelChecks((reading, _distribution(misfits), bias), shape, misfits, by_length)
+    return ModelChecks((reading, _distribution(misfits, options), bias), shape, misfits, by_length)
 
 
 def _histogram(pvalues: pd.Series, threshold: float, model: Model) -> tuple[str | None, Finding]:
@@ -69,13 +70,15 @@ def _misfits(model: Model, dispersions: Dispersions, rows: Integers, options: Op
     glm = Glm(model.counts, model.matrix, model.normalization.by_size_factor).take(rows)
     if options["method"]["method"] == "robust-ql":  # its dispersions are those of the counts that it fitted
         glm = winsorized(glm).applied_to(glm)
+    judged_df = min(df, MOST_DF)
+    largest = chdtri(judged_df, MISFIT_AT) * df / judged_df
     return {
-        name: float(np.mean(chdtrc(df, glm.fit(dispersion, deviance=True).deviance) < MISFIT_AT))
+        name: float(np.mean(glm.fit(dispersion, deviance=True).deviance > largest))
         for name, dispersion in ((POISSON, np.zeros(len(rows))), (NEGATIVE_BINOMIAL, dispersions.final[rows]))
     }
 
 
-def _distribution(misfits: dict[str, float]) -> Finding:
+def _distribution(misfits: dict[str, float], options: Options) -> Finding:
     if not misfits:
         return Finding("distribution", "skipped", "Without replicates, no distribution can be checked.")
     poisson, fitted = misfits[POISSON], misfits[NEGATIVE_BINOMIAL]
@@ -86,9 +89,12 @@ def _distribution(misfits: dict[str, float]) -> Finding:
         )
         return Finding("distribution", "warning", text)
     if fitted > MANY_MISFITS:
+        remedy = "Look for outlying samples, and for a column that the design leaves out."
+        if options["method"]["method"] != "robust-ql":
+            remedy = "The default method lets each gene have its own variance, and allows for extreme counts."
         text = (
             f"{percent(fitted)} of the genes vary more than the test's dispersions allow, so their p-values "
-            "are too small. Let each gene have its own dispersion, as the default method does."
+            f"are too small. {remedy}"
         )
         return Finding("distribution", "warning", text)
     text = (

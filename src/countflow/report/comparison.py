@@ -38,7 +38,8 @@ class Comparison:
         if len(levels) != 2 or not self.contrast.is_directed or "difference" in self.contrast.spec:
             return ()
         if len(columns) == 1 and any(MUTE_LEVEL.fullmatch(level) for level in levels):
-            return tuple(f"with {columns[0]} {level}" for level in levels)
+            first, second = (f"with {columns[0]} {level}" for level in levels)
+            return first, f"with {levels[1]}" if "rest" in self.contrast.spec else second
         return tuple(f"in {level}" for level in levels)
 
     @property

@@ -38,7 +38,7 @@ MOST_SEPARATE_POINTS = 400
 MOST_LABELLED_SAMPLES = 16
 MOST_STRAYS, STRAYING = 6, 5  # which are named among many: at so many times the typical distance
 FOLLOWS = 0.5  # the adjusted share of an axis's variance at which it is said to follow a column
-UNEXPLAINED = "follows no single column of the sample sheet."
+UNEXPLAINED = "is not mainly explained by any one column of the sample sheet."
 
 
 def names_axis(names: Sequence[str], *, most: int = MOST_TICKS, title: str = "", line: bool = True) -> Axis:
@@ -163,5 +163,5 @@ def what_axes_follow(analysis: AnalysisFindings, components: Components, prefix:
             else f"{prefix}{axis} {UNEXPLAINED}"
         )
     if len(sentences) > 1 and all(UNEXPLAINED in sentence for sentence in sentences):
-        return "Neither axis follows a column of the sample sheet."
+        return "No column of the sample sheet accounts for half of either axis."
     return " ".join(sentences)
