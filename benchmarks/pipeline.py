@@ -18,7 +18,7 @@ import yaml
 
 from benchmarks.harness import AIRWAY_WITH_GO
 from countflow.layout import workflow_root
-from countflow.simulate import simulate, write_simulation
+from countflow.simulate import Simulation, simulate, write_simulation
 
 COMMANDS = {
     "countflow run": ["countflow", "run", "config.yaml"],
@@ -102,26 +102,33 @@ def first(scratch: Path) -> Iterator[Row]:
     yield "airway with GO and the checks, as the first run after installing", cold, warm.seconds + 45, None
 
 
+def _without_and_with_checks(
+    folder: Path, simulation: Simulation, config: dict[str, Any], title: str, *limits: float | None
+) -> Iterator[Row]:
+    """`limits` are the seconds and gigabytes of the run without checks."""
+    costs = []
+    for checked in (False, True):
+        write_simulation(simulation, own := folder.with_name(f"{folder.name} {checked}"))
+        costs.append(timed(own, config | {"checks": checked}))
+    yield title, costs[0], *limits
+    yield "the same with the checks", costs[1], 4 * costs[0].seconds, None
+
+
 def checks(scratch: Path) -> Iterator[Row]:
     simulation = simulate(genes=20_000, samples=300, seed=11, batches=4)
     sheet = simulation.samples.assign(arm=[f"arm{number % 5}" for number in range(300)])
     pairs = {"design": "~ batch + condition + arm", "contrasts": {"x": {"each": "arm", "against": "pairs"}}}
     for name, analyses in {"one contrast": SIMULATED["analyses"], "ten contrasts": {"main": pairs}}.items():
-        costs = []
-        for checked in (False, True):
-            write_simulation(replace(simulation, samples=sheet), folder := scratch / f"{name} {checked}")
-            costs.append(timed(folder, SIMULATED | {"analyses": analyses, "checks": checked}))
-        yield f"20,000 x 300, simulated, {name}", costs[0], None, None
-        yield "the same with the checks", costs[1], 4 * costs[0].seconds, None
+        given = replace(simulation, samples=sheet), SIMULATED | {"analyses": analyses}
+        yield from _without_and_with_checks(
+            scratch / name, *given, f"20,000 x 300, simulated, {name}", None, None
+        )
 
 
 def _simulated(scratch: Path, genes: int, samples: int, seconds: float, gigabytes: float) -> Iterator[Row]:
-    simulation, costs = simulate(genes=genes, samples=samples, seed=11, batches=4), []
-    for checked in (False, True):
-        write_simulation(simulation, folder := scratch / str(checked))
-        costs.append(timed(folder, SIMULATED | {"checks": checked}))
-    yield f"{genes:,} x {samples:,}, simulated", costs[0], seconds, gigabytes
-    yield "the same with the checks", costs[1], 4 * costs[0].seconds, None
+    simulation = simulate(genes=genes, samples=samples, seed=11, batches=4)
+    title = f"{genes:,} x {samples:,}, simulated"
+    yield from _without_and_with_checks(scratch / "run", simulation, SIMULATED, title, seconds, gigabytes)
 
 
 RUNS = {

@@ -136,6 +136,6 @@ def evaluate_contrast(model: Model, fit: Fit, contrast: Contrast, options: Optio
         pairs = zip(counts.genes.index[flagged], culprits[flagged], strict=True)
         outliers = {gene: counts.samples[sample] for gene, sample in pairs}
     notes = tested.tests.notes + tested.adjusted.notes
-    if len(contrast.groups) == 2 and contrast.is_directed and "difference" not in contrast.spec:
+    if contrast.compares_two_groups:
         notes += _against_their_means(tested, counts.genes.index, options["alpha"])
     return ContrastResult(contrast, _table(model, contrast, tested, shrunken), outliers, notes)

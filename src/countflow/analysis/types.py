@@ -52,6 +52,11 @@ class Contrast:
     def is_drop(self) -> bool:
         return "drop" in self.spec
 
+    @property
+    def compares_two_groups(self) -> bool:
+        """Whether the fold change is that of the first of `groups` against the second."""
+        return len(self.groups) == 2 and self.is_directed and "difference" not in self.spec
+
 
 @dataclass(frozen=True)
 class Experiment:
@@ -90,6 +95,11 @@ class Model:
     def matrix(self) -> Floats:
         """The design's columns, then the unwanted factors."""
         return np.hstack([self.experiment.design.matrix, self.unwanted.factors])
+
+    @property
+    def residual_df(self) -> int:
+        samples, coefficients = self.matrix.shape
+        return samples - coefficients
 
     def weights(self, contrast: Contrast) -> Floats:
         """The contrast over the columns of `matrix`."""

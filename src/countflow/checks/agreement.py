@@ -31,7 +31,7 @@ def compare_methods(model: Model, result: ContrastResult, options: Options, shar
     calls = pd.DataFrame({own: discovered(result, options)}, result.genes.index)
     if model.experiment.design.block is not None:
         return _skipped(calls[tested], "only voom allows for `block`")
-    if len(model.matrix) <= model.matrix.shape[1]:
+    if model.residual_df < 1:
         return _skipped(calls[tested], "they need replicates")
     others = [method for method in COMPARED if method != own]
     scope = affordable(model, result, options, TOPIC, (COST_IN_REFITS, COST_IN_REFITS), share)

@@ -42,7 +42,7 @@ def check_model(
 
 
 def _histogram(pvalues: pd.Series, threshold: float, model: Model) -> tuple[str | None, Finding]:
-    if len(model.matrix) <= model.matrix.shape[1]:
+    if model.residual_df < 1:
         text = "The p-value histogram is not read: without replicates it shows only what was assumed."
         return None, Finding("p-values", "skipped", text)
     if threshold:
@@ -65,7 +65,7 @@ def _histogram(pvalues: pd.Series, threshold: float, model: Model) -> tuple[str 
 
 def _misfits(model: Model, dispersions: Dispersions, rows: Integers, options: Options) -> dict[str, float]:
     """The shares of genes whose deviance is too large, with no dispersion and with the test's."""
-    if (df := len(model.matrix) - model.matrix.shape[1]) < 1:
+    if (df := model.residual_df) < 1:
         return {}
     glm = Glm(model.counts, model.matrix, model.normalization.by_size_factor).take(rows)
     if options["method"]["method"] == "robust-ql":  # its dispersions are those of the counts that it fitted

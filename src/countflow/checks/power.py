@@ -39,7 +39,7 @@ def precision_of(model: Model, dispersions: Dispersions, result: ContrastResult)
         variance = np.square(model.weights(result.contrast) @ np.linalg.pinv(model.matrix)).sum()
     else:  # the method's own errors hold all that it allows for, such as the correlation within blocks
         variance = np.nanmedian(errors**2 / (1 / means[usable] + final[usable]))
-    residual_df = len(model.matrix) - model.matrix.shape[1]
+    residual_df = model.residual_df
     prior_df = _prior_df(dispersions, usable, residual_df)
     # How a gene's variance divides into counting noise and the rest is known only from the trend.
     noise, trend = 1 / means[rows], np.maximum(dispersions.trend[rows], SMALLEST_DISPERSION)

@@ -35,7 +35,7 @@ class Comparison:
     def sides(self) -> tuple[str, ...]:
         """As in ("in mut", "in wt"), if two groups are compared. A level such as 30 gets its column."""
         levels, columns = list(self.contrast.groups), self.contrast.columns
-        if len(levels) != 2 or not self.contrast.is_directed or "difference" in self.contrast.spec:
+        if not self.contrast.compares_two_groups:
             return ()
         if len(columns) == 1 and any(MUTE_LEVEL.fullmatch(level) for level in levels):
             first, second = (f"with {columns[0]} {level}" for level in levels)
